@@ -13,6 +13,7 @@ from cs61cuda.errors import BackendError, LaunchError
 from cs61cuda.runtime import use_backend
 from cs61cuda.runtime.buffers import Fill
 from cs61cuda.runtime.gpu.replay import MAX_REPLAY_BYTES
+from cs61cuda.runtime.gpu.window import WINDOW_BYTES
 from cs61cuda.toolchain.build import compile_cuda
 from cs61cuda.toolchain.process import Runner
 
@@ -103,3 +104,16 @@ def test_too_little_memory_is_refused_and_loses_nothing(gpu, module):
     result = np.empty(1, np.float32)
     cuda.memcpy_dtoh(result, kept)
     assert result[0] == 1
+
+
+@pytest.mark.parametrize("size", [0, 1, WINDOW_BYTES, WINDOW_BYTES + 1, 3 * WINDOW_BYTES + 3])
+def test_an_array_of_any_size_crosses_the_window_whole(size):
+    sent = np.random.default_rng(size).integers(0, 256, size, np.uint8)
+    np.testing.assert_array_equal(cuda.from_device_like(cuda.to_device(sent), sent), sent)
+
+
+def test_a_fault_is_replayed_on_what_the_buffers_held_before_the_launch():
+    source = "__global__ void chase(long long* at, float* x) { long long i = *at; *at = 0; x[i] = 1; }"
+    chase = cuda.SourceModule(source).get_function("chase")
+    with pytest.raises(KernelFault, match=r"Thread 0 of block 0 wrote memory that is not allocated"):
+        chase(cuda.to_device(np.int64([2**40])), cuda.mem_alloc(64), block=1)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import pickle
+import select
 import shutil
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 import weakref
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +21,11 @@ from cs61cuda.toolchain.process import Child, Exceeded, Limits, Runner
 from cs61cuda.toolchain.serving import Encoding, receive, send
 
 _START = "import sys; from cs61cuda.toolchain.serving import serve; serve(*sys.argv[1:])"
+#: What goes wrong with a message when the child has died, or is killed half way through it.
+_BROKEN = (OSError, EOFError, ValueError, RecursionError, pickle.UnpicklingError)
+#: Starting a thread to supervise a call, or waking from any sleep, takes longer than a short call does.
+#: So the answer of a trusted child is first watched for, for this long.
+_AWAKE_SECONDS = 0.002
 _START_LIMITS = Limits(cpu_seconds=60, wall_seconds=300, memory_bytes=8 << 30)
 
 
@@ -42,6 +49,16 @@ def _end(child: Child, folder: Path, owner: int) -> None:
     child.kill()
     child.stdout.close()
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def _answers_at_once(child: Child) -> bool:
+    waiting = select.poll()
+    waiting.register(child.stdout, select.POLLIN)
+    deadline = time.monotonic() + _AWAKE_SECONDS
+    while time.monotonic() < deadline:
+        if waiting.poll(0):
+            return True
+    return False
 
 
 class Worker:
@@ -92,13 +109,27 @@ class Worker:
         child, replies = self._child, []
         assert child
 
-        def ask() -> None:
-            with suppress(OSError, EOFError, ValueError, RecursionError, pickle.UnpicklingError):
-                send((method, args), child.stdin, self._encoding)
+        def listen() -> None:
+            with suppress(*_BROKEN):
                 replies.append(receive(child.stdout, self._encoding))
 
+        def ask() -> None:
+            with suppress(*_BROKEN):
+                send((method, args), child.stdin, self._encoding)
+                listen()
+
+        exceeded = None
         try:
-            exceeded = child.supervise(ask, limits)
+            # Only a trusted child is sent pickles, and Windows cannot poll a pipe.
+            if self._encoding == "pickle" and sys.platform != "win32":
+                with suppress(OSError):
+                    send((method, args), child.stdin, self._encoding)
+                if _answers_at_once(child):
+                    listen()
+                else:
+                    exceeded = child.supervise(listen, limits)
+            else:
+                exceeded = child.supervise(ask, limits)
         except BaseException:
             self.stop()
             raise

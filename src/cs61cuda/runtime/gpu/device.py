@@ -6,21 +6,23 @@ import itertools
 import math
 import os
 import sys
+import threading
 import weakref
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cs61cuda.errors import BackendError, KernelFault
+from cs61cuda.errors import BackendError
 from cs61cuda.ptx.compiled import Compiled
-from cs61cuda.runtime.buffers import Fill
+from cs61cuda.runtime.buffers import DeviceAllocation, Fill
 from cs61cuda.runtime.clock import Clock
 from cs61cuda.runtime.device import GpuInfo
-from cs61cuda.runtime.gpu.messages import Executed, PackedLaunch
-from cs61cuda.runtime.gpu.replay import explained, take_snapshot
+from cs61cuda.runtime.gpu.messages import Executed, Order, PackedLaunch
+from cs61cuda.runtime.gpu.replay import explained, needed_for_replay
+from cs61cuda.runtime.gpu.window import WINDOW_BYTES, Window
 from cs61cuda.runtime.launch import Launch, LibraryCall, Work
 from cs61cuda.runtime.staging import staged
 from cs61cuda.sim.printing import capped
@@ -51,6 +53,9 @@ class GpuDevice:
         # Garbage collection can strike in the middle of a call, so what it frees is sent with the next one.
         self._freed: list[tuple[int, int]] = []
         self.unloaded: list[int] = []
+        #: By the generation of the worker that maps it. There is at most one.
+        self._windows: dict[int, Window] = {}
+        self._window_in_use = threading.Lock()
         self.device: GpuInfo = self.call("info")
         if reason := why_unusable(self.device.capability):
             self._worker.stop()
@@ -90,12 +95,21 @@ class GpuDevice:
     def memory_info(self) -> tuple[int, int]:
         return self.call("memory_info")
 
-    def _transfer(self, method: str, *args: Any) -> Any:
-        if not self.clock.running:
-            return self.call(method, *args)
-        result, seconds = self.call("clocked", method, *args)
-        self.clock.seconds += seconds
-        return result
+    @contextmanager
+    def _window(self) -> Iterator[NDArray[np.uint8]]:
+        with self._window_in_use:
+            self._worker.start()
+            if self.generation not in self._windows:
+                window = Window()
+                self.call("open_window", window.path)
+                self._windows = {self.generation: window}
+            yield self._windows[self.generation].bytes
+
+    def _transfer(self, method: str, *args: Any) -> None:
+        if self.clock.running:
+            self.clock.seconds += self.call("clocked", method, *args)
+        else:
+            self.call(method, *args)
 
     def alloc(self, size: int) -> int:
         return self.call("alloc", size)
@@ -104,10 +118,20 @@ class GpuDevice:
         self._freed.append((address, self.generation))
 
     def read(self, address: int, size: int) -> NDArray[np.uint8]:
-        return self._transfer("read", address, size)
+        data = np.empty(size, np.uint8)
+        for start in range(0, size, WINDOW_BYTES):
+            piece = data[start : start + WINDOW_BYTES]
+            with self._window() as window:
+                self._transfer("to_window", address + start, piece.size)
+                piece[:] = window[: piece.size]
+        return data
 
     def write(self, address: int, data: NDArray[np.uint8]) -> None:
-        self._transfer("write", address, data)
+        for start in range(0, data.size, WINDOW_BYTES):
+            piece = data[start : start + WINDOW_BYTES]
+            with self._window() as window:
+                window[: piece.size] = piece
+                self._transfer("from_window", address + start, piece.size)
 
     def copy(self, to: int, source: int, size: int) -> None:
         self._transfer("copy", to, source, size)
@@ -122,12 +146,13 @@ class GpuDevice:
         return GpuModule(self, compiled, runner)
 
     def run(self, launch: Launch, timed: bool) -> float | None:
-        with self.clock.paused():
-            snapshot = take_snapshot(launch)
-        try:
-            (seconds,) = self.execute([launch], timed=timed)
-        except KernelFault as fault:
-            raise (fault if snapshot is None else explained(fault, launch, snapshot)) from None
+        needed = needed_for_replay(launch)
+        result = self._execute([launch], 1, 0, timed, _kernel_seconds(), needed or [])
+        if result.fault and needed is not None:
+            raise explained(result.fault, launch, dict(zip(needed, result.saved, strict=True)))
+        if result.fault:
+            raise result.fault
+        (seconds,) = result.seconds
         self.clock.seconds += seconds
         return seconds if timed else None
 
@@ -144,7 +169,20 @@ class GpuDevice:
         limit: float | None = None,
     ) -> list[float]:
         """Each repeat's seconds. `limit` is for one, in place of CS61CUDA_TIMEOUT. Raises KernelFault."""
-        limit = limit or _kernel_seconds()
+        result = self._execute(work, repeat, warmup, timed, limit or _kernel_seconds(), [])
+        if result.fault:
+            raise result.fault
+        return result.seconds
+
+    def _execute(
+        self,
+        work: Sequence[Work],
+        repeat: int,
+        warmup: int,
+        timed: bool,
+        limit: float,
+        saved: list[DeviceAllocation],
+    ) -> Executed:
         with ExitStack() as cleanup:
             stages, packed = [], list[PackedLaunch | Fill | LibraryCall]()
             for step in work:
@@ -154,14 +192,15 @@ class GpuDevice:
                 else:
                     packed.append(Fill(*step.resolve()[1:]) if isinstance(step, Fill) else step)
             patience = limit * (repeat + warmup) + _CALL_SECONDS
-            result: Executed = self.call("execute", packed, repeat, warmup, timed, limit, seconds=patience)
+            order = Order(packed, repeat, warmup, timed, limit, [(int(each), each.nbytes) for each in saved])
+            result: Executed = self.call("execute", order, seconds=patience)
             sys.stdout.write(capped(result.output))
             if result.fault:
                 self._worker.stop()
-                raise result.fault
-            for stage in stages:
-                stage.copy_back()
-        return result.seconds
+            else:
+                for stage in stages:
+                    stage.copy_back()
+        return result
 
 
 class GpuModule:

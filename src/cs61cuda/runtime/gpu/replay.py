@@ -11,18 +11,18 @@ from numpy.typing import NDArray
 from cs61cuda.errors import BackendError, CourseError, KernelFault
 from cs61cuda.runtime.arguments import Transfer
 from cs61cuda.runtime.buffers import DeviceAllocation, Pointer
+from cs61cuda.runtime.gpu.messages import MAX_SAVED_BYTES
 from cs61cuda.runtime.launch import Launch
 from cs61cuda.runtime.simulation import simulate_launch
-from cs61cuda.runtime.staging import read_buffer
 
 #: A launch is replayed if its arrays and its work are within these.
-MAX_REPLAY_BYTES = 16 << 20
+MAX_REPLAY_BYTES = MAX_SAVED_BYTES
 MAX_REPLAY_WORK = 10.0
 
 Snapshot = dict[DeviceAllocation, NDArray[Any]]
 
 
-def take_snapshot(launch: Launch) -> Snapshot | None:
+def needed_for_replay(launch: Launch) -> list[DeviceAllocation] | None:
     """What a replay would need of device memory, which a fault destroys. None if there is too much."""
     buffers = {argument.buffer for argument in launch.arguments if isinstance(argument, Pointer)}
     try:
@@ -32,7 +32,7 @@ def take_snapshot(launch: Launch) -> Snapshot | None:
     arrays = [argument.array for argument in launch.arguments if isinstance(argument, Transfer)]
     if sum(each.nbytes for each in buffers) + sum(each.nbytes for each in arrays) > MAX_REPLAY_BYTES:
         return None
-    return {buffer: read_buffer(buffer) for buffer in buffers}
+    return list(buffers)
 
 
 def explained(fault: KernelFault, launch: Launch, snapshot: Snapshot) -> KernelFault:
