@@ -33,8 +33,8 @@ def probe(kernel: str, *options: str) -> cuda.SourceModule:
     return cuda.SourceModule((HERE / "kernels" / f"{kernel}.cu").read_text("utf-8"), options=options)
 
 
-def probe_cases() -> dict[str, dict]:
-    return json.loads((HERE / "times.json").read_text("utf-8"))
+def probe_cases(file: str = "times.json") -> dict[str, dict]:
+    return json.loads((HERE / file).read_text("utf-8"))
 
 
 def probe_seconds(case: dict, device: str) -> float:
@@ -50,8 +50,8 @@ def probe_seconds(case: dict, device: str) -> float:
     ).seconds
 
 
-def probes(device: str) -> Iterator[Compared]:
-    for name, case in probe_cases().items():
+def probes(device: str, file: str = "times.json") -> Iterator[Compared]:
+    for name, case in probe_cases(file).items():
         yield name, case["seconds"][device], probe_seconds(case, device)
 
 
@@ -112,6 +112,7 @@ def main() -> None:
     with use_backend("sim"):
         for device in ("H200", "H100"):
             report(f"Probe kernels, {device}", probes(device), each_row)
+        report("Other kernels, H200", probes("H200", "held_out.json"), each_row)
         report("The ladder, H200", rungs(), each_row)
         report("Block shapes, H200", block_shapes(), each_row)
         for kind in ("vector_add", "matmul"):
