@@ -102,6 +102,25 @@ def test_a_mistake_is_told_at_its_line(name, run_main):
     assert (found(done), done.status) == ([(title, line)], 0)
 
 
+BACK = "cudaMemcpyDeviceToHost);"
+A_QUARTER_ON_PURPOSE = {
+    "the rest is unset": f"cudaFree(d); cudaMalloc(&d, 32); fill<<<1, 2>>>(d); cudaMemcpy(h, d, 8, {BACK}",
+    "the rest is as it was set": f"fill<<<1, 2>>>(d); cudaMemcpy(h, d, 8, {BACK}",
+    "no more fits": f"int two[2]; fill<<<1, 8>>>(d); cudaMemcpy(two, d, 8, {BACK}",
+    "no more fits in pinned memory": (
+        f"int* p; cudaMallocHost(&p, 8); fill<<<1, 8>>>(d); cudaMemcpy(p, d, 8, {BACK} cudaFreeHost(p);"
+    ),
+    "it has a sizeof": f"fill<<<1, 8>>>(d);\ncudaMemcpy(h, d, 2 * sizeof(int), {BACK}",
+    "one element that ends there": f"fill<<<1, 8>>>(d); cudaMemcpy(h, d + 1, 4, {BACK}",
+    "the rest comes later": f"fill<<<1, 8>>>(d); cudaMemcpy(h, d, 8, {BACK} cudaMemcpy(h, d + 2, 24, {BACK}",
+}
+
+
+@pytest.mark.parametrize("name", A_QUARTER_ON_PURPOSE)
+def test_fetching_part_of_an_array_is_no_mistake(name, run_main):
+    assert found(run_main(f"{DEVICE}{A_QUARTER_ON_PURPOSE[name]}{FREE}")) == []
+
+
 @pytest.mark.parametrize("name", CRASHES)
 def test_a_crash_is_explained_and_stays_a_crash(name, run_main):
     body, title, line = CRASHES[name]

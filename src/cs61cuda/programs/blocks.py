@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cs61cuda.programs.host import Host
-from cs61cuda.programs.mistakes import place
+from cs61cuda.programs.mistakes import Mistake, place
 from cs61cuda.runtime.backends import simulator
 from cs61cuda.runtime.buffers import DeviceAllocation
 from cs61cuda.runtime.staging import read_buffer
@@ -45,8 +45,10 @@ class Block:
     freed: Site | None = None
     #: The last copy into device memory, with its size.
     filled: tuple[Site | None, int] | None = None
-    #: The copy out of it that reached furthest, with how far.
-    fetched: tuple[Site | None, int] | None = None
+    #: How far any copy out of it has reached.
+    fetched: int = 0
+    #: If that copy seems to lack a sizeof. It is told at the end, since another may yet fetch the rest.
+    short_fetch: Mistake | None = None
     #: What a kernel called it, and the size of its elements there.
     seen_as: tuple[str, int] | None = None
 

@@ -9,7 +9,7 @@ import numpy as np
 from cs61cuda.errors import counted
 from cs61cuda.programs.blocks import Block
 from cs61cuda.programs.memory_calls import use_after_free
-from cs61cuda.programs.mistakes import RefusedError
+from cs61cuda.programs.mistakes import Mistake, RefusedError
 from cs61cuda.programs.queues import InUse
 from cs61cuda.programs.state import State, call
 from cs61cuda.programs.tables import Code
@@ -33,9 +33,12 @@ class Span:
     rows: int
     #: None for the host's ordinary memory.
     block: Block | None
+    #: The bytes from here to the end of its array, at most.
+    room: int
 
     @classmethod
-    def find(cls, state: State, address: int, pitch: int, size: int, rows: int) -> Span:
+    def find(cls, state: State, address: int, pitch: int, size: int, rows: int, room: int = 0) -> Span:
+        """`room` is what the compiler could tell of an ordinary array, or else the largest size there is."""
         block = state.blocks.find(address)
         if block and not block.live:
             raise use_after_free(block)
@@ -49,7 +52,7 @@ class Span:
             raise RefusedError(
                 Code.InvalidPitchValue, "Wrong pitch", detail, "A pitch and a width are in bytes."
             )
-        return cls(state, address, pitch, size, rows, block)
+        return cls(state, address, pitch, size, rows, block, max(block.end - address, 0) if block else room)
 
     @property
     def extent(self) -> int:
@@ -59,11 +62,9 @@ class Span:
     def on_device(self) -> bool:
         return self.block is not None and self.block.kind == "device"
 
-    def check_room(self, role: str, known_room: int | None = None) -> None:
-        """`known_room` is what the compiler could tell of an ordinary array."""
-        room = max(self.block.end - self.address, 0) if self.block else known_room
-        if room is not None and self.extent > room:
-            has = f"{self.block or 'the host array'} has {room:,}"
+    def check_room(self, role: str) -> None:
+        if self.extent > self.room:
+            has = f"{self.block or 'the host array'} has {self.room:,}"
             since = " from there on" if self.block and self.address != self.block.address else ""
             detail = f"This needs {counted(self.extent, 'byte')} at its {role}, but {has}{since}."
             raise RefusedError(Code.InvalidValue, "Wrong size", detail, _IN_BYTES)
@@ -109,6 +110,27 @@ def _check_direction(state: State, to: Span, source: Span, kind: int) -> None:
     state.log.here("Wrong direction", detail, hint)
 
 
+def _count_for_bytes(to: Span, source: Span) -> Mistake | None:
+    """Tells of a copy to the host whose size is its array's number of elements.
+
+    A program may well want just that share of an array. So the rest must hold results, the destination must
+    have room for them, and the line must have no sizeof.
+    """
+    block, site = source.block, source.state.log.site
+    if not (block and block.seen_as and site) or source.address != block.address or source.rows > 1:
+        return None
+    (name, element), count = block.seen_as, source.size
+    if not 1 < element < count or count * element != block.size:
+        return None
+    if to.room < block.size or "sizeof" in site.text:
+        return None
+    rest = simulator().read(source.row(0) + count, block.size - count)
+    if (rest == rest[0]).all():  # as cudaMalloc or cudaMemset left it
+        return None
+    detail = f"This copies {count:,} bytes of {name}, which has {count:,} elements of {element} bytes."
+    return Mistake("Wrong size", site, detail, "Sizes are in bytes. Is a sizeof missing?")
+
+
 def _note_use(state: State, to: Span, source: Span) -> None:
     """Keeps what later messages need, and tells of a result that was never made."""
     site = state.log.site
@@ -116,8 +138,8 @@ def _note_use(state: State, to: Span, source: Span) -> None:
         to.block.filled = site, to.extent
     if source.block and source.on_device and not to.on_device:
         reach = source.address + source.extent - source.block.address
-        if not source.block.fetched or reach > source.block.fetched[1]:
-            source.block.fetched = site, reach
+        if reach > source.block.fetched:
+            source.block.fetched, source.block.short_fetch = reach, _count_for_bytes(to, source)
         unwritten = simulator().unwritten(source.row(0), source.extent)
         if unwritten is not None and np.all(unwritten):
             hint = "Did the launch run, and was it given this pointer?"
@@ -131,12 +153,12 @@ def copy(state: State, *words: int) -> Code | None:
     if not size * rows:
         return None
     to, source = (
-        Span.find(state, to_address, to_pitch, size, rows),
-        Span.find(state, address, pitch, size, rows),
+        Span.find(state, to_address, to_pitch, size, rows, to_room),
+        Span.find(state, address, pitch, size, rows, room),
     )
     _check_direction(state, to, source, kind)
-    to.check_room("destination", to_room)
-    source.check_room("source", room)
+    to.check_room("destination")
+    source.check_room("source")
     both = to.on_device and source.on_device
     stamp = state.enqueue(stream, lambda: copy_seconds(size * rows, on_device=both))
     # Even an asynchronous copy waits, if it is to memory that is not pinned.

@@ -77,18 +77,10 @@ class Session:
                 Mistake("Lost output", state.printed_by, detail, "Call cudaDeviceSynchronize() after it.")
             )
         for block in state.blocks.all_ever():
-            self._check_fetched(block)
+            if block.short_fetch:
+                self.log.add(block.short_fetch)
         if not (status or state.coming_error):
             self._tell_leaks([block for block in state.blocks if block.must_be_freed])
-
-    def _check_fetched(self, block: Block) -> None:
-        if block.fetched and block.seen_as:
-            (site, reach), (name, element) = block.fetched, block.seen_as
-            if element > 1 and reach > element and reach * element == block.size:
-                detail = (
-                    f"This copies {reach:,} bytes of {name}, which has {reach:,} elements of {element} bytes."
-                )
-                self.log.add(Mistake("Wrong size", site, detail, "Sizes are in bytes. Is a sizeof missing?"))
 
     def _tell_leaks(self, leaked: list[Block]) -> None:
         if not leaked:
