@@ -17,6 +17,11 @@ MISTAKES = {
 TAKES_A_STRUCT = """struct Pair { float* x; int n; };
 __global__ void k(Pair pair) {}
 int main() { k<<<1, 1>>>(Pair{}); }"""
+HUGE_SIZES = """int main() {
+    char *p, *d; cudaMalloc(&d, 8);
+    int managed = cudaMallocManaged(&p, 1ull << 50), pinned = cudaMallocHost(&p, -1);
+    printf("codes %d %d %d\\n", managed, pinned, cudaMemset(d, 0, (1ull << 32) + 8));
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +44,7 @@ def paste(host, read_live):
         reader.run(cell, f"%%cuda\n{source}")
         return " ".join(cell.locator(".cell_output").inner_text().split())
 
-    paste.reader = reader
+    paste.reader, paste.cell = reader, cell
     return paste
 
 
@@ -55,6 +60,20 @@ def test_a_program_runs_and_its_mistakes_are_told(paste):
     for name, mistake in MISTAKES.items():
         assert mistake in paste(recorded(name)[0])
     assert "In a browser, a program cannot pass Pair pair to k" in paste(TAKES_A_STRUCT)
+
+
+def test_errors_have_the_codes_that_they_have_on_a_gpu(paste):
+    paste(recorded("error_codes")[0])
+    shown = paste.cell.locator(".cell_output").inner_text().splitlines()
+    wanted = EXPECTED["error_codes"]["stdout"].splitlines()
+    assert [line for line in shown if line in wanted] == wanted
+
+
+def test_a_size_past_32_bits_is_not_cut_short(paste):
+    assert "codes 2 2 1" in paste(HUGE_SIZES)
+    assert "no room here for 5,120 MiB of managed memory" in paste(
+        "int main() { char* p; cudaMallocManaged(&p, 5ull << 30); }"
+    )
 
 
 @pytest.mark.slow

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from cs61cuda.errors import counted
-from cs61cuda.programs.blocks import Block
+from cs61cuda.errors import TooLargeError, counted
+from cs61cuda.programs.blocks import Block, Kind
 from cs61cuda.programs.host import write_word
 from cs61cuda.programs.mistakes import RefusedError, place
 from cs61cuda.programs.state import State, call
@@ -47,9 +47,15 @@ def allocate(state: State, result: int, size: int) -> None:
 
 @call("allocated_on_host")
 def allocated_on_host(state: State, address: int, size: int, managed: int, whole: int) -> None:
-    if size > MEMORY_BYTES or not address:
+    kind: Kind = "managed" if managed else "pinned"
+    if size > MEMORY_BYTES:
         raise _no_room(size)
-    state.blocks.add(Block("managed" if managed else "pinned", address, size, state.log.site, whole=whole))
+    if not address:
+        raise TooLargeError(
+            f"There is no room here for {size / 2**20:,.0f} MiB of {kind} memory.\n"
+            "Make the arrays smaller, or use a GPU."
+        )
+    state.blocks.add(Block(kind, address, size, state.log.site, whole=whole))
 
 
 @call("cudaHostRegister")

@@ -52,7 +52,7 @@ void cs61cuda_touch(const void* pointer, uint64_t size, int writes) {
     if (suspect && size) _ask("touch", address, size, writes);
 }
 
-cudaError_t cs61cuda_allocate_on_host(void** pointer, size_t size, bool managed) {
+cudaError_t cs61cuda_allocate_on_host(void** pointer, _Bytes size, bool managed) {
     const size_t alignment = 256;
     char* whole = size < SIZE_MAX / 2 ? (char*)calloc(size + 2 * alignment, 1) : nullptr;
     char* aligned = whole ? whole + alignment - (uintptr_t)whole % alignment : nullptr;

@@ -11,6 +11,13 @@
 
 #include <cs61cuda_tables.h>  // cudaError, cudaDeviceAttr and cudaDeviceProp, as programs/tables.py writes them
 
+// A browser's size_t has 32 bits. A size keeps all 64 on its way to a call, so that one too large still fails.
+#ifdef __wasm__
+typedef uint64_t _Bytes;
+#else
+typedef size_t _Bytes;
+#endif
+
 typedef cudaError cudaError_t;
 typedef struct CUstream_st* cudaStream_t;
 typedef struct CUevent_st* cudaEvent_t;
@@ -46,7 +53,7 @@ struct cudaFuncAttributes { size_t sharedSizeBytes, localSizeBytes; int maxThrea
 // These are in runtime.cpp.
 extern "C" {
 int cs61cuda_ask(const char* name, const uint64_t* words, int count);
-cudaError_t cs61cuda_allocate_on_host(void** pointer, size_t size, bool managed);
+cudaError_t cs61cuda_allocate_on_host(void** pointer, _Bytes size, bool managed);
 cudaError_t cs61cuda_free(const char* name, void* pointer);
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0, cudaStream_t stream = 0);
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** args, size_t shared = 0, cudaStream_t = 0);
@@ -88,26 +95,27 @@ _CALL cudaProfilerStart() _HINT
 _CALL cudaProfilerStop() _HINT
 
 // Memory
-_CALL cudaMalloc(void** pointer, size_t size) _ASK(pointer, size)
-_CALL cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
-    *pitch = (width + 511) / 512 * 512;
-    return cudaMalloc(pointer, *pitch * height);
+_CALL cudaMalloc(void** pointer, _Bytes size) _ASK(pointer, size)
+_CALL cudaMallocPitch(void** pointer, size_t* pitch, _Bytes width, size_t height) {
+    _Bytes padded = (width + 511) / 512 * 512;
+    *pitch = padded;
+    return cudaMalloc(pointer, padded * height);
 }
-_CALL cudaMallocManaged(void** pointer, size_t size, unsigned = 0) { return cs61cuda_allocate_on_host(pointer, size, true); }
-_CALL cudaMallocHost(void** pointer, size_t size, unsigned = 0) { return cs61cuda_allocate_on_host(pointer, size, false); }
-_CALL cudaHostAlloc(void** pointer, size_t size, unsigned) { return cudaMallocHost(pointer, size); }
-_CALL cudaMallocAsync(void** pointer, size_t size, cudaStream_t) { return cudaMalloc(pointer, size); }
+_CALL cudaMallocManaged(void** pointer, _Bytes size, unsigned = 0) { return cs61cuda_allocate_on_host(pointer, size, true); }
+_CALL cudaMallocHost(void** pointer, _Bytes size, unsigned = 0) { return cs61cuda_allocate_on_host(pointer, size, false); }
+_CALL cudaHostAlloc(void** pointer, _Bytes size, unsigned) { return cudaMallocHost(pointer, size); }
+_CALL cudaMallocAsync(void** pointer, _Bytes size, cudaStream_t) { return cudaMalloc(pointer, size); }
 _CALL cudaHostGetDevicePointer(void** device, void* host, unsigned) _ASK(device, host)
-_CALL cudaHostRegister(void* pointer, size_t size, unsigned) _ASK(pointer, size)
+_CALL cudaHostRegister(void* pointer, _Bytes size, unsigned) _ASK(pointer, size)
 _CALL cudaHostUnregister(void* pointer) _ASK(pointer)
 _CALL cudaFree(void* pointer) { return cs61cuda_free(__func__, pointer); }
 _CALL cudaFreeHost(void* pointer) { return cs61cuda_free(__func__, pointer); }
 _CALL cudaFreeAsync(void* pointer, cudaStream_t) { return cudaFree(pointer); }
 #define _FOR_ANY_SIZED_POINTER(_name) \
-    template <class _T> _CALL _name(_T** _p, size_t _size, unsigned _flags = 0) { return _name((void**)_p, _size, _flags); }
-template <class _T> _CALL cudaMalloc(_T** _p, size_t _size) { return cudaMalloc((void**)_p, _size); }
-template <class _T> _CALL cudaMallocAsync(_T** _p, size_t _size, cudaStream_t) { return cudaMalloc(_p, _size); }
-template <class _T> _CALL cudaMallocPitch(_T** _p, size_t* _pitch, size_t _width, size_t _height) {
+    template <class _T> _CALL _name(_T** _p, _Bytes _size, unsigned _flags = 0) { return _name((void**)_p, _size, _flags); }
+template <class _T> _CALL cudaMalloc(_T** _p, _Bytes _size) { return cudaMalloc((void**)_p, _size); }
+template <class _T> _CALL cudaMallocAsync(_T** _p, _Bytes _size, cudaStream_t) { return cudaMalloc(_p, _size); }
+template <class _T> _CALL cudaMallocPitch(_T** _p, size_t* _pitch, _Bytes _width, size_t _height) {
     return cudaMallocPitch((void**)_p, _pitch, _width, _height);
 }
 template <class _T> _CALL cudaHostGetDevicePointer(_T** _p, void* _host, unsigned _flags) {
@@ -129,19 +137,19 @@ _CALL cudaStreamAttachMemAsync(cudaStream_t, void*, size_t = 0, unsigned = 0) _H
         return _ask("copy", to, _to_pitch, __builtin_dynamic_object_size(to, 0), from, _from_pitch,     \
                     __builtin_dynamic_object_size(from, 0), size, _rows, kind, _stream, _waits);        \
     }
-_CALL cudaMemcpy(void* _SIZED to, const void* _SIZED from, size_t size, cudaMemcpyKind kind) _COPY(size, size, 1, 0, true)
-_CALL cudaMemcpyAsync(void* _SIZED to, const void* _SIZED from, size_t size, cudaMemcpyKind kind, cudaStream_t stream = 0)
+_CALL cudaMemcpy(void* _SIZED to, const void* _SIZED from, _Bytes size, cudaMemcpyKind kind) _COPY(size, size, 1, 0, true)
+_CALL cudaMemcpyAsync(void* _SIZED to, const void* _SIZED from, _Bytes size, cudaMemcpyKind kind, cudaStream_t stream = 0)
     _COPY(size, size, 1, stream, false)
-_CALL cudaMemcpy2D(void* _SIZED to, size_t to_pitch, const void* _SIZED from, size_t from_pitch, size_t size, size_t rows,
+_CALL cudaMemcpy2D(void* _SIZED to, _Bytes to_pitch, const void* _SIZED from, _Bytes from_pitch, _Bytes size, size_t rows,
                    cudaMemcpyKind kind) _COPY(to_pitch, from_pitch, rows, 0, true)
-_CALL cudaMemcpy2DAsync(void* _SIZED to, size_t to_pitch, const void* _SIZED from, size_t from_pitch, size_t size, size_t rows,
+_CALL cudaMemcpy2DAsync(void* _SIZED to, _Bytes to_pitch, const void* _SIZED from, _Bytes from_pitch, _Bytes size, size_t rows,
                         cudaMemcpyKind kind, cudaStream_t stream = 0) _COPY(to_pitch, from_pitch, rows, stream, false)
-_CALL cudaMemset2DAsync(void* to, size_t pitch, int byte, size_t size, size_t rows, cudaStream_t stream = 0) {
+_CALL cudaMemset2DAsync(void* to, _Bytes pitch, int byte, _Bytes size, size_t rows, cudaStream_t stream = 0) {
     return _ask("fill", to, pitch, byte, size, rows, stream);
 }
-_CALL cudaMemset2D(void* to, size_t pitch, int byte, size_t size, size_t rows) { return cudaMemset2DAsync(to, pitch, byte, size, rows); }
-_CALL cudaMemsetAsync(void* to, int byte, size_t size, cudaStream_t stream = 0) { return cudaMemset2DAsync(to, size, byte, size, 1, stream); }
-_CALL cudaMemset(void* to, int byte, size_t size) { return cudaMemsetAsync(to, byte, size); }
+_CALL cudaMemset2D(void* to, _Bytes pitch, int byte, _Bytes size, size_t rows) { return cudaMemset2DAsync(to, pitch, byte, size, rows); }
+_CALL cudaMemsetAsync(void* to, int byte, _Bytes size, cudaStream_t stream = 0) { return cudaMemset2DAsync(to, size, byte, size, 1, stream); }
+_CALL cudaMemset(void* to, int byte, _Bytes size) { return cudaMemsetAsync(to, byte, size); }
 
 // Symbols
 _CALL cudaGetSymbolAddress(void** pointer, const void* symbol) _ASK(pointer, symbol)
@@ -153,16 +161,16 @@ template <class _T> _CALL cudaGetSymbolSize(size_t* size, const _T&) { *size = s
         cudaError_t found = cudaGetSymbolAddress((void**)&place, symbol);   \
         return found ? found : _copy;                                       \
     }
-template <class _T> _CALL cudaMemcpyToSymbol(const _T& symbol, const void* _SIZED from, size_t size, size_t offset = 0,
+template <class _T> _CALL cudaMemcpyToSymbol(const _T& symbol, const void* _SIZED from, _Bytes size, _Bytes offset = 0,
                                              cudaMemcpyKind kind = cudaMemcpyHostToDevice)
     _AT_SYMBOL(cudaMemcpy(place + offset, from, size, kind))
-template <class _T> _CALL cudaMemcpyFromSymbol(void* _SIZED to, const _T& symbol, size_t size, size_t offset = 0,
+template <class _T> _CALL cudaMemcpyFromSymbol(void* _SIZED to, const _T& symbol, _Bytes size, _Bytes offset = 0,
                                                cudaMemcpyKind kind = cudaMemcpyDeviceToHost)
     _AT_SYMBOL(cudaMemcpy(to, place + offset, size, kind))
-template <class _T> _CALL cudaMemcpyToSymbolAsync(const _T& symbol, const void* _SIZED from, size_t size, size_t offset = 0,
+template <class _T> _CALL cudaMemcpyToSymbolAsync(const _T& symbol, const void* _SIZED from, _Bytes size, _Bytes offset = 0,
                                                   cudaMemcpyKind kind = cudaMemcpyHostToDevice, cudaStream_t stream = 0)
     _AT_SYMBOL(cudaMemcpyAsync(place + offset, from, size, kind, stream))
-template <class _T> _CALL cudaMemcpyFromSymbolAsync(void* _SIZED to, const _T& symbol, size_t size, size_t offset = 0,
+template <class _T> _CALL cudaMemcpyFromSymbolAsync(void* _SIZED to, const _T& symbol, _Bytes size, _Bytes offset = 0,
                                                     cudaMemcpyKind kind = cudaMemcpyDeviceToHost, cudaStream_t stream = 0)
     _AT_SYMBOL(cudaMemcpyAsync(to, place + offset, size, kind, stream))
 
