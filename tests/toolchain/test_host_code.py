@@ -25,6 +25,12 @@ HOST_CODE = [
     "int pick(int x) {\n#ifdef FAST\n  if (x) {\n#else\n  if (!x) {\n#endif\n"
     '    puts("");\n  }\n  return x;\n}',
     '#define MAKE(name) __global__ void name() {}\nMAKE(first)\nvoid after() { puts(""); }',
+    "/* for files */ #include /* of any size */ <fstream> // only\n#include \\\n  <sstream>",
+    'std::string raw = R"-(" } ;\n#include "nothing.h"\n)-";',
+    "std::wstring brace(1, L'}'); void wide() { std::cout << u8'{'; }",
+    '#define SAY(x) puts("http://" x); \\\n  puts("}")\nvoid say() { SAY("a"); std::cout << 1; }',
+    "[[nodiscard]] bool less(std::string a, bool = 1 < 2) { return a < a; }\n"
+    "bool small = 1 < 2, *other = {};",
 ]
 
 

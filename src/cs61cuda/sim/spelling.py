@@ -5,9 +5,11 @@ from __future__ import annotations
 import ast
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+
+from cs61cuda.cpp_tokens import CLOSING, Token, closing, lex, outermost, text_at, tokens_of
 
 _OPERATORS: dict[type, Callable[..., int]] = {
     ast.Add: operator.add,
@@ -20,6 +22,12 @@ _OPERATORS: dict[type, Callable[..., int]] = {
     ast.USub: operator.neg,
 }
 _DEEPEST_DEFINITION = 6
+_LONGEST_EXPRESSION = 100
+_WHOLE_NUMBER_TYPES = {"int", "unsigned", "size_t", "bool"}
+#: A whole number among a template's arguments, in a mangled name.
+_MANGLED_NUMBER = re.compile(r"L[ijlmb](n?\d+)E")
+
+Definitions = dict[str, Sequence[Token]]
 
 
 @lru_cache(maxsize=8)
@@ -32,19 +40,32 @@ def code_on(source: str, line: int | None) -> str:
     return lines[line - 1].partition("//")[0].strip() if line and 0 < line <= len(lines) else ""
 
 
+_tokens = lru_cache(maxsize=1024)(tokens_of)
+
+
+def _names(tokens: Sequence[Token]) -> Iterator[int]:
+    """The positions of the names, without those of members."""
+    for at, token in enumerate(tokens):
+        if token.kind == "name" and text_at(tokens, at - 1) not in (".", "->"):
+            yield at
+
+
 def words_in(text: str) -> list[str]:
     """The names, each once, without those of members."""
-    return list(dict.fromkeys(re.findall(r"(?<![\w.])[A-Za-z_]\w*", text)))
+    tokens = _tokens(text)
+    return list(dict.fromkeys(tokens[at].text for at in _names(tokens)))
 
 
 def bracketed(text: str, start: int) -> str | None:
     """What stands between the bracket at `start` and the one that closes it."""
-    depth = 0
-    for at in range(start, len(text)):
-        depth += (text[at] in "([") - (text[at] in ")]")
-        if not depth:
-            return text[start + 1 : at]
-    return None
+    tokens = _tokens(text[start:])
+    last = closing(tokens, 0)
+    return text[start + 1 : start + tokens[last].start] if last < len(tokens) else None
+
+
+def may_hold_constant(subscript: str) -> bool:
+    """Whether it has a sum, or a name with a capital first, as macros and constants do."""
+    return any(token.text in ("+", "-") or token.text[0].isupper() for token in _tokens(subscript))
 
 
 @dataclass(frozen=True)
@@ -56,14 +77,45 @@ class Use:
 
 
 def uses_of(name: str, text: str) -> list[Use]:
-    uses = []
-    for found in re.finditer(rf"((?<!&)&\s*)?(?<![\w.])(?<!->){re.escape(name)}\b", text):
-        subscripts, rest = [], text[found.end() :].lstrip()
-        while rest.startswith("[") and (inside := bracketed(rest, 0)) is not None:
-            subscripts.append(inside.strip())
-            rest = rest[len(inside) + 2 :].lstrip()
-        uses.append(Use(tuple(subscripts), bool(found[1])))
+    tokens, uses = _tokens(text), []
+    for at in (at for at in _names(tokens) if tokens[at].text == name):
+        subscripts, opening = [], at + 1
+        while text_at(tokens, opening) == "[" and (last := closing(tokens, opening)) < len(tokens):
+            subscripts.append(text[tokens[opening].end : tokens[last].start].strip())
+            opening = last + 1
+        uses.append(Use(tuple(subscripts), text_at(tokens, at - 1) == "&"))
     return uses
+
+
+def _constants(code: Sequence[Token]) -> Iterator[tuple[str, Sequence[Token]]]:
+    """Each name that is given a value after `const`, `constexpr` or `enum`, with that value."""
+    is_constant = has_value = False
+    for at, token in enumerate(code):
+        if token.text in ("const", "constexpr", "enum"):
+            is_constant = True
+        elif token.text in (";", "}") or (token.text in ("(", ")") and not has_value):
+            is_constant = has_value = False
+        elif token.text == "=" and is_constant:
+            has_value = True
+            rest = code[at + 1 : at + 1 + _LONGEST_EXPRESSION]
+            end = next((k for k in outermost(rest) if rest[k].text in (",", ";", *CLOSING)), 0)
+            yield code[at - 1].text, rest[:end]
+
+
+def _template_numbers(code: Sequence[Token]) -> list[str]:
+    """The names of the last template's parameters that are whole numbers."""
+    names: list[str] = []
+    in_head = False
+    for at, token in enumerate(code):
+        if token.text == "template":
+            names, in_head = [], True
+        elif token.text == ">":
+            in_head = False
+        elif (
+            in_head and code[at - 1].text in _WHOLE_NUMBER_TYPES and text_at(code, at + 1) in ("=", ",", ">")
+        ):
+            names.append(token.text)
+    return names
 
 
 class Constants:
@@ -73,30 +125,34 @@ class Constants:
         self.source, self._options, self._symbol = source, options, symbol
         self._values: dict[tuple[str, int], int | None] = {}
 
-    def _definitions(self, line: int) -> dict[str, str]:
+    def _definitions(self, line: int) -> Definitions:
         """Those up to a line. A later one replaces an earlier."""
-        text = re.sub(r"//.*", "", "\n".join(self.source.split("\n")[:line]))
-        found = dict(re.findall(r"#\s*define\s+(\w+)[ \t]+(.+)", text))
-        for declaration in re.findall(r"\b(?:const|constexpr|enum)\b([^;()=]*=[^;}]*)", text):
-            found.update(re.findall(r"(\w+)\s*=([^,]+)", declaration))
-        found.update(re.findall(r"-D(\w+)=(\S+)", " ".join(self._options)))
-        if heads := re.findall(r"template\s*<([^>]*)>", text):
-            names = re.findall(r"\b(?:int|unsigned|size_t|bool)\s+(\w+)\s*(?:=[^,]*)?(?:,|$)", heads[-1])
-            values = re.findall(r"L[ijlmb](n?\d+)E", self._symbol)
-            found.update(zip(names, (value.replace("n", "-") for value in values), strict=False))
+        lexed, end = lex(self.source), sum(len(text) + 1 for text in _lines(self.source)[:line])
+        code = [token for token in lexed.code if token.start < end]
+        macros = [each.tokens for each in lexed.directives if each.name == "define" and each.start < end]
+        found: Definitions = {macro[0].text: macro[1:] for macro in macros if macro}
+        found.update(_constants(code))
+        for option in self._options:
+            if option.startswith("-D"):
+                name, _, value = option[2:].partition("=")
+                found[name] = _tokens(value)
+        values = (_tokens(value.replace("n", "-")) for value in _MANGLED_NUMBER.findall(self._symbol))
+        found.update(zip(_template_numbers(code), values, strict=False))
         return found
 
     def value(self, text: str, line: int) -> int | None:
         """None unless it is plain arithmetic on those."""
         if (text, line) not in self._values:
             try:
-                self._values[text, line] = _evaluate(text, self._definitions(line), _DEEPEST_DEFINITION)
+                self._values[text, line] = _evaluate(
+                    _tokens(text), self._definitions(line), _DEEPEST_DEFINITION
+                )
             except (SyntaxError, KeyError, ValueError, ArithmeticError):
                 self._values[text, line] = None
         return self._values[text, line]
 
 
-def _evaluate(text: str, definitions: dict[str, str], depth: int) -> int:
+def _evaluate(tokens: Sequence[Token], definitions: Definitions, depth: int) -> int:
     def value(node: ast.expr) -> int:
         match node:
             case ast.Constant(value=int(number)):
@@ -107,6 +163,11 @@ def _evaluate(text: str, definitions: dict[str, str], depth: int) -> int:
                 return _OPERATORS[type(node.op)](value(node.left), value(node.right))
             case ast.UnaryOp():
                 return _OPERATORS[type(node.op)](value(node.operand))
-        raise ValueError(text)
+        raise ValueError(node)
 
-    return value(ast.parse(re.sub(r"\b(\d+)[uUlL]+\b", r"\1", text.strip()[:200]), mode="eval").body)
+    # Without its suffixes, and with `>>` in one piece, C's arithmetic is Python's.
+    words = [
+        token.text.rstrip("uUlL") if token.kind == "number" else token.text
+        for token in tokens[:_LONGEST_EXPRESSION]
+    ]
+    return value(ast.parse(" ".join(words).replace("> >", ">>"), mode="eval").body)

@@ -7,7 +7,6 @@ from the code. Where the code or the source leaves any doubt, there is no check.
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,14 +14,12 @@ from dataclasses import dataclass, field
 from cs61cuda.ptx import Addr, Imm, Instruction, Operand, Reg, Sym, Vec
 from cs61cuda.sim.flow import writes_and_reads
 from cs61cuda.sim.memory import Layout
-from cs61cuda.sim.spelling import code_on, uses_of
+from cs61cuda.sim.spelling import code_on, may_hold_constant, uses_of
 
 #: Gives the layout of a local array by its number, or of any other by its PTX name.
 Layouts = Callable[[str | int], Layout | None]
 
 _KINDS = {"ld": "read", "st": "write"}
-#: A subscript of which the compiler may have moved a part into the address's constant.
-_MAY_HOLD_CONSTANT = re.compile(r"[-+]|\b[A-Z]")
 
 
 @dataclass
@@ -100,10 +97,11 @@ def _subscripts(address: _Address, text: str) -> tuple[list[Operand], list[int]]
         return None
     constants = [0] * len(shape)
     if rest := address.constant - address.constant % strides[-1]:  # less a member's place in its struct
+        # The compiler may have moved a part of one subscript into the address's constant.
         open_to_it = (
             at
             for at, stride in enumerate(strides)
-            if stride not in scaled or any(_MAY_HOLD_CONSTANT.search(use.subscripts[at]) for use in uses)
+            if stride not in scaled or any(may_hold_constant(use.subscripts[at]) for use in uses)
         )
         if (at := next(open_to_it, None)) is None or rest % strides[at]:
             return None

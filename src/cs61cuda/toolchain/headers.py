@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from cs61cuda.toolchain.source_text import includes
+
 INCLUDE = Path(__file__).parent / "include"
 #: `check.cuh`, for every compiler.
 COMMON = INCLUDE / "common"
@@ -64,11 +66,16 @@ _FOR_HOST_CODE = r"""
   | (?:curand|cuda_profiler_api|cuda_gl_interop|cuda_occupancy|cudaProfiler)\.h | thrust/.+
   | (?:mpi|cblas|png|jpeglib|zlib)\.h | (?:GL|GLFW|SDL2?|opencv2?|boost|Eigen|gtest|torch|ATen|pybind11)/.+
 """
-_HOST_INCLUDE = re.compile(
-    rf"""^[ \t]*\#[ \t]*include[ \t]*(?:<(?:{_FOR_HOST_CODE})>|"thrust/.+")""", re.VERBOSE | re.MULTILINE
-)
+_HOST_HEADER = re.compile(rf"""<(?:{_FOR_HOST_CODE})>|"thrust/.+" """, re.VERBOSE)
 
 
 def without_host_headers(source: str) -> str:
     """cuBLAS's headers bring the 16-bit types with them, which device code may use."""
-    return _HOST_INCLUDE.sub(lambda found: "#include <cuda_bf16.h>" if "<cublas" in found[0] else "", source)
+    pieces, copied = [], 0
+    for directive, name in includes(source):
+        if _HOST_HEADER.fullmatch(name):
+            in_its_place = "#include <cuda_bf16.h>" if name.startswith("<cublas") else ""
+            line_ends = "\n" * source.count("\n", directive.start, directive.end)
+            pieces += [source[copied : directive.start], in_its_place, line_ends]
+            copied = directive.end
+    return "".join([*pieces, source[copied:]])

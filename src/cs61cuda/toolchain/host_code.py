@@ -7,15 +7,15 @@ library, and a source that has none is compiled once.
 
 from __future__ import annotations
 
-import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
+from cs61cuda.cpp_tokens import names_in
 from cs61cuda.ptx.module import SOURCE_NAME
-from cs61cuda.toolchain.declarations import Declaration, bracket_text, declarations, declarations_in
+from cs61cuda.toolchain.declarations import Declaration, declarations
 from cs61cuda.toolchain.diagnostics import Message, read_messages
 from cs61cuda.toolchain.headers import without_host_headers
 from cs61cuda.toolchain.includes import include_folders, own_headers, seen_as
@@ -55,31 +55,32 @@ def _takes_room(member: Declaration) -> bool:
 
 
 def _host_declaration(
-    code: str, among: Sequence[Declaration], offset: int, device_words: set[str]
+    among: Sequence[Declaration], offset: int, device_words: set[str]
 ) -> tuple[Declaration, str] | None:
     """The smallest declaration at `offset` that can be set aside, and the name of its class."""
     found = next((each for each in among if each.start <= offset < each.end), None)
     if found is None or found.words & device_words:
         return None
-    if found.is_class and found.opened:
-        members = list(declarations_in(code, found.opened + 1, found.end))
-        inner = _host_declaration(code, members, offset, device_words)
+    if found.is_class:
+        inner = _host_declaration(found.members, offset, device_words)
         if inner and (inner[1] or not _takes_room(inner[0])):
             return inner[0], inner[1] or found.name
-        if device_words.intersection(re.findall(r"\w+", code[found.start : found.end])):
+        if device_words.intersection(names_in(found.tokens)):
             return None
     return found, ""
 
 
 def _replacement(text: str, found: Declaration, class_name: str) -> str:
+    """What takes the place of a declaration in `text`."""
+    blank, head = blanked(text, found.start, found.end), [token.text for token in found.head]
     if _ANYWHERE not in found.words and found.is_function:
         if "constexpr" in found.words:
-            at = found.head.index("constexpr")
-            return f"{text[:at]}{_ANYWHERE} {text[at:]}"
+            at = found.head[head.index("constexpr")].start
+            return f"{text[found.start : at]}{_ANYWHERE} {text[at : found.end]}"
         # Without this one, a kernel could make an object and silently skip its constructor.
-        if class_name and re.match(rf"\s*{class_name}\s*\(\s*\)", found.head):
-            return f"{_ANYWHERE} {class_name}() = delete;{blanked(text)}"
-    return blanked(text)
+        if head[:3] == [class_name, "(", ")"]:
+            return f"{_ANYWHERE} {class_name}() = delete;{blank}"
+    return blank
 
 
 @dataclass
@@ -133,16 +134,15 @@ class DeviceCode:
         return self.files != before
 
     def _pieces(self, text: str, errors: list[Message], device_words: set[str]) -> Iterator[str]:
-        code, top_level = (bracket_text(text), declarations(text)) if errors else ("", [])
         refused: dict[tuple[Declaration, str], list[Message]] = {}
         for error in errors:
-            if found := _host_declaration(code, top_level, _offset(text, error), device_words):
+            if found := _host_declaration(declarations(text), _offset(text, error), device_words):
                 refused.setdefault(found, []).append(error)
         copied = 0
         for declaration, class_name in sorted(refused, key=lambda found: found[0].start):
             if declaration.start >= copied:  # else its class has gone already
                 yield text[copied : declaration.start]
-                yield _replacement(text[declaration.start : declaration.end], declaration, class_name)
+                yield _replacement(text, declaration, class_name)
                 copied = declaration.end
                 self.set_aside.append((declaration, refused[declaration, class_name]))
         yield text[copied:]

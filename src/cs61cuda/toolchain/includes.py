@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 from cs61cuda.toolchain.headers import INCLUDE
-
-#: A name in a #define counts too, since `#include NAME` may use it.
-_NAMED = re.compile(rb'#\s*(?:include|define)[^"<\n]*["<]([^">\n\0]+)[">]')
+from cs61cuda.toolchain.source_text import files_named, plain_text
 
 
 def seen_as(path: Path) -> str:
@@ -34,13 +31,14 @@ def own_headers(source: str, folders: Sequence[Path]) -> dict[str, bytes]:
     With no folder, as in a graded answer, nothing is read.
     """
     found: dict[str, bytes] = {}
-    unread = [(source.encode("utf-8", "replace"), list(folders))] if folders else []
+    unread = [(source, list(folders))] if folders else []
     while unread:
         text, places = unread.pop()
-        for name in map(os.fsdecode, _NAMED.findall(text)):
+        for name in files_named(text):
             for path in [Path(name)] if os.path.isabs(name) else [place / name for place in places]:
                 key = seen_as(path)[1:]
                 if key not in found and os.path.isfile(path) and os.access(path, os.R_OK):
                     found[key] = path.read_bytes()
-                    unread.append((found[key], [path.parent, *folders]))
+                    header = plain_text(found[key].decode("utf-8", "replace"))
+                    unread.append((header, [path.parent, *folders]))
     return found

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cs61cuda.errors import CompileError, line_text
-from cs61cuda.toolchain.declarations import Declaration, bracket_text, declarations_in
+from cs61cuda.toolchain.declarations import Declaration, declarations
 from cs61cuda.toolchain.diagnostics import error_from, read_messages
 from cs61cuda.toolchain.host_code import words_for
 from cs61cuda.toolchain.includes import own_headers, seen_as
@@ -61,13 +61,13 @@ def headers_of(source: Source, folders: Sequence[Path]) -> list[Source]:
 
 
 def _device_functions(
-    code: str, start: int, end: int, on_device: set[str], on_host: set[str]
+    among: Sequence[Declaration], on_device: set[str], on_host: set[str]
 ) -> Iterator[Declaration]:
-    for each in declarations_in(code, start, end):
+    for each in among:
         if each.opened is None:
             continue
         if each.is_class:
-            yield from _device_functions(code, each.opened + 1, each.end, on_device, on_host)
+            yield from _device_functions(each.members, on_device, on_host)
         # Host code may need the value of a constexpr function, and the type of one that returns auto.
         elif each.is_function and each.words & on_device and not each.words & {"constexpr", "auto", *on_host}:
             yield each
@@ -82,11 +82,10 @@ def without_device_bodies(sources: Sequence[Source]) -> dict[str, str]:
     on_device, on_host = words_for({"__global__", "__device__"}, texts), words_for({"__host__"}, texts)
     files = {}
     for source in sources:
-        text, code = source.text, bracket_text(source.text)
-        for function in _device_functions(code, 0, len(code), on_device, on_host):
-            start = function.body_start(code) + 1
-            end = code.rindex("}", start, function.end)
-            text = text[:start] + blanked(text[start:end]) + text[end:]
+        text = source.text
+        for function in _device_functions(declarations(source.text), on_device, on_host):
+            start, end = function.body
+            text = text[:start] + blanked(source.text, start, end) + text[end:]
         files[source.copy_name] = text
     return files
 
