@@ -14,6 +14,7 @@ from cs61cuda.programs.host import Host
 from cs61cuda.programs.mistakes import Log, place
 from cs61cuda.programs.modules import Kernel, Program
 from cs61cuda.programs.queues import Clock, Queues, Stamp
+from cs61cuda.programs.repeats import Repeats
 from cs61cuda.programs.tables import Code
 from cs61cuda.runtime.event_times import LaunchTimes
 from cs61cuda.runtime.tracing import Trace
@@ -53,6 +54,9 @@ class State:
     symbols: dict[int, Block] = field(default_factory=dict)
     #: Host memory that was freed lately, and is held back to see if it is used.
     freed: deque[Block] = field(default_factory=deque)
+    repeats: Repeats = field(default_factory=Repeats)
+    #: By the clock: how long the launches so far have kept the simulator busy.
+    seconds_simulating: float = 0.0
     watched_at: int = 0
     _watched: bytes = b""
 
