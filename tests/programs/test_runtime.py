@@ -206,3 +206,7 @@ def test_a_program_may_use_the_tensor_cores(run):
         }"""
     )
     assert done.output == str(3 * sum(range(16)))
+
+
+def test_a_file_knows_its_own_name(run_main):
+    assert run_main('printf("%s", __FILE__);').output == "a.cu"

@@ -160,7 +160,9 @@ class _Builder:
         source = self.sources[number]
         # Our checks go in before any optimisation, while each access is still there.
         to_ir = ["-O1", "-g", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm"]
-        flags = [*self._language(source), *self._flags, *to_ir, source.copy_name]
+        # So that __FILE__ gives the file's name, and not its place in the compiler's folder.
+        short_names = f"-fmacro-prefix-map={copy_name(source.path.parent).rstrip('/')}/="
+        flags = [*self._language(source), *self._flags, *to_ir, short_names, source.copy_name]
         made, log = self._machine.clang(flags, {**self._files, "number": f"{number}\0"})
         if made is None:
             raise _refusal(log, self.sources)
