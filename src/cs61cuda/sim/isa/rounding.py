@@ -34,8 +34,9 @@ def directed(nearest: Value, error: Value, mode: str) -> Value:
 
 def to_odd(nearest: Value, error: Value) -> Value:
     """Rounds to the neighbour with an odd last bit, which makes a second, coarser rounding exact."""
-    bits = U64 if nearest.itemsize == 8 else U32
-    return (directed(nearest, error, "rz").view(bits) | (np.abs(error) > 0)).view(nearest.dtype)
+    bits, inexact = nearest.view(U64 if nearest.itemsize == 8 else U32), np.abs(error) > 0
+    towards_zero = bits - (inexact & (np.signbit(error) != np.signbit(nearest)))
+    return (towards_zero | inexact).view(nearest.dtype)
 
 
 def widen(value: Value, kind: str) -> Value:
@@ -88,9 +89,10 @@ def fused_narrow(a: Value, b: Value, c: Value) -> Value:
     product = np.multiply(a, b, dtype=F64)
     total = product + c
     # Only a sum whose low 28 bits are all zero can lie on a tie or a boundary of the narrower type.
-    if (total.view(U64) << 36).all():
+    if (total.view(U64) << 36).min():
         return total
-    return to_odd(*two_sum(product, c.astype(F64)))
+    total, error = two_sum(product, c.astype(F64))
+    return to_odd(total, error) if error.any() else total
 
 
 def _exact_fused(a: float, b: float, c: float) -> float:
