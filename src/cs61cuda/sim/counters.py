@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cs61cuda.ptx import Instruction
+from cs61cuda.sim.affine import Affine
 from cs61cuda.sim.cursor import Cursor
 from cs61cuda.sim.flow import Node
 from cs61cuda.sim.fragments import product_of
@@ -22,6 +23,8 @@ SECTOR_BYTES = 32
 BANKS = 32
 
 IDLE = -1
+#: Each keeps a few arrays of the batch's size alive.
+_KNOWN_SECTORS = 32
 _DIRECTIONS = {READ: "load", WRITE: "store", ATOMIC: "atomic"}
 _FLOPS = {"add": 1, "sub": 1, "mul": 1, "fma": 2, "mad": 2}
 _VALUES_PER_REGISTER = {"f16": 1, "bf16": 1, "f32": 1, "f64": 1, "f16x2": 2, "bf16x2": 2}
@@ -46,7 +49,11 @@ def as_counted(access: Access) -> Access | None:
     if not access.counted_as:
         return access
     shift, width = access.counted_as
-    return Access(access.region, access.offset + shift, width, access.lanes, access.line) if width else None
+    return (
+        Access(access.region, access.place + np.intp(shift), width, access.lanes, access.line)
+        if width
+        else None
+    )
 
 
 def lane_offsets(access: Access, dtype: type[np.signedinteger] = np.int32) -> tuple[NDArray[Any], int]:
@@ -69,7 +76,7 @@ def firsts(ordered: NDArray[Any]) -> NDArray[np.bool_]:
 
 def _count_sectors(access: Access) -> tuple[int, int]:
     """The sectors that the warps touch, and the fewest that could hold the same bytes."""
-    if not access.offset.ndim:
+    if not access.place.ndim:
         return access.lanes.warps, access.lanes.warps
     offsets, repeats = lane_offsets(access)
     ordered = np.sort(offsets, axis=1)
@@ -142,6 +149,8 @@ class Counting(Observer):
         #: By basic block and calling line: the warps and the threads that ran it.
         self._visits: defaultdict[tuple[Node, int], list[int]] = defaultdict(lambda: [0, 0])
         self._known_conflicts: dict[tuple[bytes, int, int], int] = {}
+        #: The latest counts of sectors, by all that they depend on.
+        self._known_sectors: dict[tuple[object, ...], tuple[int, int]] = {}
 
     def attempted(self, at: Cursor, access: Access, kind: int) -> None:
         if (counted := as_counted(access)) is None:
@@ -157,13 +166,25 @@ class Counting(Observer):
             return
         tally[f"{way}_bytes"] += lanes.count * access.width
         if layout.space == "global":
-            sectors, ideal = _count_sectors(access)
+            sectors, ideal = self._sectors(access)
             tally[f"{way}_sectors"] += sectors
             tally[f"{way}_ideal_sectors"] += ideal
             tally[way, access.width] += lanes.count * access.width
         else:
             offsets, repeats = lane_offsets(access)
             tally[f"{way}_conflicts"] += self._conflicts(offsets, access.width, kind) * repeats
+
+    def _sectors(self, access: Access) -> tuple[int, int]:
+        """Moving every lane by whole sectors changes no count."""
+        place = access.place
+        if type(place) is not Affine:
+            return _count_sectors(access)
+        key = (place.pattern, place.scale, place.shift % SECTOR_BYTES, access.width, access.lanes)
+        if key not in self._known_sectors:
+            if len(self._known_sectors) == _KNOWN_SECTORS:
+                self._known_sectors.clear()
+            self._known_sectors[key] = _count_sectors(access)
+        return self._known_sectors[key]
 
     def _conflicts(self, offsets: NDArray[np.int32], width: int, kind: int) -> int:
         """A loop over tiles repeats the same few patterns."""

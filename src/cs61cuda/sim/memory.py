@@ -7,11 +7,12 @@ is, the address still says which array it was meant for.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cs61cuda.sim.affine import Affine, values_of
 from cs61cuda.sim.lanes import Lanes, Value, spread
 
 SLOT_BITS = 40
@@ -33,6 +34,8 @@ MAX_CALL_DEPTH = len(LOCAL_SLOTS) // LOCALS_PER_DEPTH - 1
 UNSET_WORD = 0x7FF57FF5
 UNWRITTEN_BYTE = 0xFF
 BYTE: np.dtype[Any] = np.dtype(np.uint8)
+#: The fastest mode of `take`, for indices that have been checked already.
+_IN_BOUNDS: Final = "wrap"
 
 
 def origin_of(slot: int) -> int:
@@ -55,6 +58,20 @@ def padded(size: int) -> int:
 def filler(word: int, dtype: np.dtype[Any]) -> Value:
     """What a read of `dtype` finds in memory that is filled with a word."""
     return np.bool_(word & 1) if dtype.kind == "b" else np.array([word, word], np.uint32).view(dtype)[0]
+
+
+def _read_affine(memory: NDArray[Any], offset: Affine, count: int) -> list[Value]:
+    """The shift only moves the start of the array, so each trip of a loop uses the same indices."""
+    pattern, first, stride = (
+        offset.pattern,
+        offset.ends()[0] // memory.itemsize,
+        offset.scale // memory.itemsize,
+    )
+    if stride == count and pattern.is_consecutive():
+        stretch = memory[first : first + count * pattern.values.size]
+        return [stretch[k::count].reshape(offset.shape).copy() for k in range(count)]
+    steps = pattern.steps(stride)
+    return [memory[first + k :].take(steps, mode=_IN_BOUNDS) for k in range(count)]
 
 
 @dataclass(frozen=True)
@@ -116,7 +133,10 @@ class Region:
 
     def read(self, access: Access, dtype: np.dtype[Any], count: int) -> list[Value]:
         """`count` adjacent values for each lane."""
-        table, offset = self.data.view(dtype), access.offset
+        table = self.data.view(dtype)
+        if type(access.place) is Affine and len(table) == 1:
+            return _read_affine(table[0], access.place, count)
+        offset = access.offset
         if count == len(table) == 1 and not offset.ndim:
             return [table[0, self.flat_index(access, dtype.itemsize)]]
         if len(table) > 1 and not offset.ndim:
@@ -124,16 +144,16 @@ class Region:
             return [table[:, column + k].reshape(access.lanes.shape[0], -1).copy() for k in range(count)]
         if len(table) > 1 and self.layout.space == "shared" and len(offset) == 1:
             columns = offset[0] >> _log2(dtype.itemsize)
-            return [table.take(columns + k if k else columns, axis=1) for k in range(count)]
+            return [table.take(columns + k if k else columns, axis=1, mode=_IN_BOUNDS) for k in range(count)]
         flat, index = table.reshape(-1), self.flat_index(access, dtype.itemsize)
-        return [flat[k:].take(index) for k in range(count)]
+        return [flat[k:].take(index, mode=_IN_BOUNDS) for k in range(count)]
 
     def write(self, access: Access, values: list[Value]) -> None:
         """Stores adjacent values, all of one type, for each active lane."""
         self.own()
         lanes, dtype = access.lanes, values[0].dtype
         table = self.data.view(dtype)
-        if len(values) == len(table) == 1 and not (access.offset.ndim or values[0].ndim):
+        if len(values) == len(table) == 1 and not (access.place.ndim or values[0].ndim):
             column = int(self.flat_index(access, dtype.itemsize))
             table[0, column] = values[0]
             if self.defined is not None:
@@ -165,7 +185,8 @@ class Access:
 
     region: Region
     #: Bytes from the start of the array, as intp. Those of an access that faults are int64.
-    offset: Value
+    #: An Affine one does not wrap round, and its scale is a multiple of the width.
+    place: Value | Affine
     #: Bytes per lane.
     width: int
     lanes: Lanes
@@ -175,12 +196,25 @@ class Access:
     #: Set for a global store in which the batch's first lanes fill one stretch of bytes in order: its start.
     start: int | None = None
 
+    @property
+    def offset(self) -> Value:
+        """`place`, as a scalar or an array."""
+        return values_of(self.place)
+
     def find_start(self) -> None:
-        lanes, count = self.lanes, self.lanes.count
-        if self.region.layout.space != "global" or self.offset.shape != lanes.shape:
+        place, lanes, count = self.place, self.lanes, self.lanes.count
+        if self.region.layout.space != "global" or place.shape != lanes.shape:
+            return
+        is_prefix = lanes.mask is None or lanes.numbers[-1] == count - 1
+        if (
+            is_prefix
+            and type(place) is Affine
+            and place.scale == self.width
+            and place.pattern.is_consecutive()
+        ):
+            self.start = place.ends()[0]
             return
         offsets = self.offset.reshape(-1)[:count]
-        is_prefix = lanes.mask is None or lanes.numbers[-1] == count - 1
         spans_enough = offsets[-1] - offsets[0] == (count - 1) * self.width
         if is_prefix and spans_enough and (offsets[1:] - offsets[:-1] == self.width).all():
             self.start = int(offsets[0])

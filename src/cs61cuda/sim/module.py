@@ -27,5 +27,5 @@ class SimModule(Linker):
             module = parse_module(self.compiled.debug_ptx if debug else self.compiled.ptx)
             if kernel not in module.functions:
                 raise PtxError(f"it has no kernel {kernel}")
-            self._programs[key] = Program(self, module, kernel, debug, for_replay)
+            self._programs[key] = Program(self, module, kernel, debug, for_replay, affine=not for_replay)
         return self._programs[key]

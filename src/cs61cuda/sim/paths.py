@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cs61cuda.sim.affine import values_of
 from cs61cuda.sim.lanes import Lanes, Value
 from cs61cuda.sim.program import Block
 
@@ -64,4 +65,4 @@ def _blend(frame: list[Value], other: list[Value], slots: list[int], theirs: Val
     for slot in slots:
         a, b = frame[slot], other[slot]
         if a is not b and (a.ndim or b.ndim or a.tobytes() != b.tobytes()):
-            frame[slot] = np.where(theirs, b, a)
+            frame[slot] = np.where(theirs, values_of(b), values_of(a))

@@ -14,6 +14,7 @@ from cs61cuda.errors import UnsupportedError
 from cs61cuda.ptx import Function, Instruction, Module, Variable
 from cs61cuda.ptx.symbols import Symbols
 from cs61cuda.sim import isa
+from cs61cuda.sim.affine import address_registers
 from cs61cuda.sim.assembler import fuse_products, merge_shared_accesses, place_shared_arrays, shared_skews
 from cs61cuda.sim.flow import CARRY, Node, build_flow, writes_and_reads
 from cs61cuda.sim.lanes import Value
@@ -55,6 +56,7 @@ class Block:
             program.module.functions,
             lambda name: program.address_of(name, routine.function),
             program.for_replay,
+            routine.affine,
         )
         return isa.decode_block(self.node, scope)
 
@@ -96,6 +98,8 @@ class Routine:
         nodes = build_flow(lowered.code, function.body.tables, lowered.results)
         self.dtypes = {name: isa.storage(kind) for name, kind in lowered.registers.items()}
         self.dtypes[CARRY.name] = np.dtype(bool)
+        #: The registers that hold an Affine in place of an array.
+        self.affine = address_registers(lowered.code, self.dtypes) if program.affine else frozenset()
         params = [param.name for param in lowered.params]
         #: The registers that carry a value from one block to another. The rest share scratch places.
         self.lasting = {name: slot for slot, name in enumerate(dict.fromkeys([*params, *_all_live(nodes)]))}
@@ -159,7 +163,13 @@ def _source_name(symbol: str) -> str:
 
 class Program:
     def __init__(
-        self, linker: Linker, module: Module, kernel: str, debug: bool, for_replay: bool = False
+        self,
+        linker: Linker,
+        module: Module,
+        kernel: str,
+        debug: bool,
+        for_replay: bool = False,
+        affine: bool = False,
     ) -> None:
         self.linker = linker
         self.module = module
@@ -169,6 +179,8 @@ class Program:
         self.kernel = module.functions[kernel]
         #: A replay shows observers every instruction, and is slower for it.
         self.for_replay = for_replay
+        #: Whether addresses are kept as in `affine.py`. A replay and an estimate need plain registers.
+        self.affine = affine
         self.skews = {} if debug else shared_skews(self.kernel, module)
         self.routines: dict[str, Routine] = {}
         self.arrays = PrivateArrays()

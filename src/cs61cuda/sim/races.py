@@ -210,7 +210,7 @@ class Races:
         """
         region, lanes = access.region, access.lanes
         shadow = self._shadows.get(region.origin)
-        if access.offset.ndim or lanes.count != 1 or shadow is None or region.layout.space != "global":
+        if access.place.ndim or lanes.count != 1 or shadow is None or region.layout.space != "global":
             return False
         roles = _STAMPED_BY[kind]
         if access.width < shadow.cell or roles[0] not in shadow.stamps:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cs61cuda.sim import faults
+from cs61cuda.sim.affine import Affine
 from cs61cuda.sim.batch import Batch
 from cs61cuda.sim.lanes import Lanes, Value
 from cs61cuda.sim.memory import SHORT_SLOT_BITS, SLOT_BITS, UNSET_WORD, Access, Region, filler
@@ -16,7 +17,7 @@ from cs61cuda.sim.races import Races
 from cs61cuda.sim.report import ATOMIC, READ, WRITE
 
 #: NumPy indexes with 32 bits in a browser. That is enough for any offset that is in bounds.
-_INDEX_BYTES = np.dtype(np.intp).itemsize
+_INDEX = np.dtype(np.intp)
 _NO_OFFSET = np.intp(0)
 _WORD = np.dtype(np.uint32)
 _UNSET = {size: filler(UNSET_WORD, np.dtype(f"u{size}")) for size in (1, 2, 4, 8)}
@@ -43,9 +44,8 @@ def _locate(
 ) -> list[Access]:
     """The arrays that the lanes touch: almost always one. Raises the fault if any lane misses."""
     uniform = not address.ndim
-    first = ((int(address) if uniform else lanes.of_first(address)) + request.offset) % (
-        1 << 8 * address.itemsize
-    )
+    addresses = 1 << 8 * address.dtype.itemsize
+    first = ((int(address) if uniform else lanes.of_first(address)) + request.offset) % addresses
     short = request.shared and first >> 32 == 0
     slot_bits = SHORT_SLOT_BITS if short else SLOT_BITS
     region, line = batch.region(first >> slot_bits), request.line or batch.calling_line
@@ -56,7 +56,11 @@ def _locate(
     if uniform and 0 <= first - origin <= last and not (first - origin) % request.width:
         batch.uniform_accesses += 1
         return [Access(region, _NO_OFFSET + (first - origin), size, lanes, line, request.counted_as)]
-    offset = address - address.dtype.type((origin - request.offset) % (1 << 8 * address.itemsize))
+    if type(address) is Affine:
+        if place := _affine_offset(address, origin - request.offset, last, request.width):
+            return [Access(region, place, size, lanes, line, request.counted_as)]
+        address = address.values
+    offset = address - address.dtype.type((origin - request.offset) % addresses)
     if not _fits(offset, last, request.width):
         if lanes.mask is not None:  # idle lanes may hold anything
             offset = np.where(lanes.mask, offset, offset.dtype.type(lanes.of_first(offset)))
@@ -71,8 +75,19 @@ def _locate(
             attempt = Access(region, signed, size, lanes, line)
             _announce(batch, attempt, kind)
             raise faults.bad_access(batch, attempt, kind, request.width)
-    offset = offset.view(np.intp) if offset.itemsize == _INDEX_BYTES else offset.astype(np.intp)
+    offset = offset.view(np.intp) if offset.itemsize == _INDEX.itemsize else offset.astype(np.intp)
     return [Access(region, offset, size, lanes, line, request.counted_as)]
+
+
+def _affine_offset(address: Affine, origin: int, last: int, alignment: int) -> Affine | None:
+    """The offsets from `origin`, if the lowest and the highest show that all of them fit."""
+    if address.scale % alignment:
+        return None
+    low, high = address.ends()
+    start = (low - origin) % (1 << 8 * address.dtype.itemsize)
+    if start % alignment or start + high - low > last:
+        return None
+    return Affine(address.pattern, address.scale, address.shift + start - low, _INDEX)
 
 
 def _fits(offset: Value, last: int, alignment: int) -> bool:

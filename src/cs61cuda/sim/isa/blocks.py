@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from cs61cuda.errors import CourseError
 from cs61cuda.ptx import Instruction, Reg, Sym, items_of
 from cs61cuda.sim import faults
+from cs61cuda.sim.affine import values_of
 from cs61cuda.sim.batch import Batch
 from cs61cuda.sim.flow import SYNCHRONISING, Node, writes_and_reads
 from cs61cuda.sim.isa.decoder import (
@@ -66,7 +67,7 @@ def _unset_check(d: Decoder, name: str) -> Op:
 
     def check(frame: Frame, batch: Batch) -> None:
         if batch.run.looks_for_unset("variables") and (
-            lanes := batch.lanes.where(frame[slot].view(bits) == unset)
+            lanes := batch.lanes.where(values_of(frame[slot]).view(bits) == unset)
         ):
             batch.run.note_unset_read("variables", lambda: faults.unset_variable(batch, line, lanes))
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from cs61cuda.ptx import TYPE_BYTES, Addr, Function, Imm, Instruction, Operand, Reg, Sym
+from cs61cuda.sim.affine import Affine, is_linear, values_of
 from cs61cuda.sim.batch import Batch
 from cs61cuda.sim.lanes import Value
 
@@ -112,6 +113,8 @@ class Scope:
     address_of: Callable[[str], int]
     #: Whether observers are shown every instruction.
     for_replay: bool = False
+    #: The registers that hold an Affine in place of an array.
+    affine: frozenset[str] = frozenset()
 
 
 class Decoder:
@@ -125,6 +128,10 @@ class Decoder:
         self.types = [name for name in instruction.modifiers if name in TYPE_BYTES]
         self.modifiers = [name for name in instruction.modifiers if name not in TYPE_BYTES]
         self.scope = scope
+        self._passes_affine = is_linear(instruction) and any(map(self._holds_affine, self.operands[:1]))
+
+    def _holds_affine(self, operand: Operand) -> bool:
+        return isinstance(operand, Reg) and operand.name in self.scope.affine
 
     @property
     def dtype(self) -> DType:
@@ -156,12 +163,19 @@ class Decoder:
         return operand.value
 
     def reader(self, operand: Operand, dtype: DType) -> Reader:
+        return self._reader(operand, dtype, self._passes_affine)
+
+    def _reader(self, operand: Operand, dtype: DType, takes_affine: bool) -> Reader:
         if isinstance(operand, Reg):
             slot = self.scope.slots[operand.name]
             if operand.negated:
-                read = self.reader(Reg(operand.name), dtype)
+                read = self._reader(Reg(operand.name), dtype, takes_affine=False)
                 return (lambda frame: -read(frame)) if dtype.kind == "f" else lambda frame: ~read(frame)
             convert = converter(self.register_dtype(operand), dtype)
+            if self._holds_affine(operand) and not takes_affine:
+                if convert:
+                    return lambda frame: convert(values_of(frame[slot]))
+                return lambda frame: values_of(frame[slot])
             return (lambda frame: convert(frame[slot])) if convert else itemgetter(slot)
         value = self._constant(operand, dtype)
         return lambda frame: value
@@ -182,12 +196,12 @@ class Decoder:
             return np.dtype(f"f{dtype.itemsize}").type(operand.value).view(dtype)
         return constant(operand.value, dtype)
 
-    def address(self, operand: Operand) -> tuple[Reader, int]:
+    def address(self, operand: Operand, takes_affine: bool = False) -> tuple[Reader, int]:
         """A reader of the base address, as uint64 or (for shared memory) uint32; and the offset to add."""
         if not isinstance(operand, Addr):
             raise NotImplementedFormError
         short = isinstance(operand.base, Reg) and self.register_dtype(operand.base).itemsize == 4
-        return self.reader(operand.base, dtype_of("u32" if short else "u64")), operand.offset
+        return self._reader(operand.base, dtype_of("u32" if short else "u64"), takes_affine), operand.offset
 
     def writer(self, operand: Operand, dtype: DType) -> Writer:
         if operand == Sym("_"):
@@ -198,7 +212,11 @@ class Decoder:
         def write(frame: Frame, value: Value) -> None:
             frame[slot] = convert(value) if convert else value
 
-        return write
+        def write_affine(frame: Frame, value: Value) -> None:
+            value = convert(value) if convert else value
+            frame[slot] = Affine.of(value) if type(value) is np.ndarray and value.ndim else value
+
+        return write_affine if self._holds_affine(operand) else write
 
     def _slot(self, operand: Operand) -> int:
         if not isinstance(operand, Reg):
@@ -217,7 +235,11 @@ class Decoder:
             return lambda frame, batch: write(frame, function(first(frame)))
         if len(readers) == 2:
             first, second = readers
-            if isinstance(target, Reg) and self.register_dtype(target) == result:
+            if (
+                isinstance(target, Reg)
+                and self.register_dtype(target) == result
+                and not self._holds_affine(target)
+            ):
                 slot = self._slot(target)
 
                 def commonest(frame: Frame, batch: Batch) -> None:

@@ -53,7 +53,7 @@ def _request(d: Decoder, position: int, values: int) -> Request:
     d.take(*SCOPES)
     order = d.take("volatile", "relaxed", "acquire", "release")
     shared = (d.take(*SPACES) or "").startswith("shared")
-    base, offset = d.address(d.operands[position])
+    base, offset = d.address(d.operands[position], takes_affine=True)
     return Request(base, offset, d.dtype.itemsize * values, shared, d.line, order, _counted_as(d))
 
 
