@@ -14,6 +14,16 @@ from cs61cuda.sim.memory import GLOBAL_SLOTS, SLOT_BITS, UNWRITTEN_BYTE, Layout,
 
 MAX_ARRAY_BYTES = 256 << 20
 MAX_HEAP_BYTES = 1 << 30
+#: The data of an allocation that nothing has touched yet, which takes no memory.
+_UNTOUCHED = np.empty((1, 0), np.uint8)
+
+
+def _unwritten_bytes(size: int) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
+    """A new array's `data` and `defined`."""
+    data, defined = np.empty((1, padded(size)), np.uint8), np.zeros(padded(size), bool)
+    data.fill(UNWRITTEN_BYTE)
+    defined[size:] = True
+    return data, defined
 
 
 class Heap:
@@ -42,17 +52,23 @@ class Heap:
                 "A 256 x 256 matrix, or a vector of a million, shows all that a larger one would."
             )
         slot = next(slot for slot in self._slots if slot not in self.regions)
-        data = np.full((1, padded(size)), UNWRITTEN_BYTE, np.uint8)
-        defined = np.zeros(padded(size), bool)
-        defined[size:] = True
-        self.regions[slot] = Region(layout or Layout("", "global", size), origin_of(slot), data, defined)
-        return origin_of(slot)
+        origin = origin_of(slot)
+        self.regions[slot] = Region(layout or Layout("", "global", size), origin, _UNTOUCHED)
+        return origin
 
     def free(self, address: int) -> None:
         self.regions.pop(address >> SLOT_BITS, None)
 
-    def _span(self, address: int, size: int) -> tuple[Region, slice]:
+    def region_at(self, address: int) -> Region:
+        """The allocation that an address lies in, with its bytes."""
         region = self.regions[address >> SLOT_BITS]
+        if region.data is _UNTOUCHED:
+            region.data, region.defined = _unwritten_bytes(region.layout.size)
+            region.borrowed = False
+        return region
+
+    def _span(self, address: int, size: int) -> tuple[Region, slice]:
+        region = self.region_at(address)
         start = address - region.origin
         return region, slice(start, start + size)
 
@@ -65,6 +81,10 @@ class Heap:
         return np.zeros(size, bool) if region.defined is None else ~region.defined[span]
 
     def write(self, address: int, data: NDArray[np.uint8], defined: NDArray[np.bool_] | None = None) -> None:
+        region = self.regions[address >> SLOT_BITS]
+        if region.data is _UNTOUCHED and defined is None and len(data) == padded(region.layout.size):
+            region.data, region.borrowed = data.reshape(1, -1).copy(), False
+            return
         region, span = self._span(address, len(data))
         region.own()
         region.data[0, span] = data
@@ -86,7 +106,15 @@ class Heap:
     def borrow(self, slot: int, layout: Layout | None) -> Region | None:
         """A launch's own view of an allocation. What it writes there stays apart until `commit`."""
         region = self.regions.get(slot)
-        return region and replace(region, layout=layout or region.layout, borrowed=True)
+        if region is None:
+            return None
+        is_untouched = region.data is _UNTOUCHED
+        data, defined = (
+            _unwritten_bytes(region.layout.size) if is_untouched else (region.data, region.defined)
+        )
+        return Region(
+            layout or region.layout, region.origin, data, defined, borrowed=True, is_sole_copy=is_untouched
+        )
 
     def snapshot(self, slots: Iterable[int]) -> Heap:
         """Those allocations as they are now. One is copied only if the host writes to it later."""

@@ -112,14 +112,17 @@ class Region:
     defined: NDArray[np.bool_] | None = None
     #: `data` still belongs to the device. It is copied at the first write, so a fault changes nothing.
     borrowed: bool = False
+    #: The device has no bytes for this array yet, so those that were made for the loan need no copying.
+    is_sole_copy: bool = False
     #: Shared and local memory: whether reads still need checking for the filler.
     may_hold_unset: bool = False
     _starts: dict[int, Value] = field(default_factory=dict)
 
     def own(self) -> None:
-        if self.borrowed:
-            self.data, self.borrowed = self.data.copy(), False
+        if self.borrowed and not self.is_sole_copy:
+            self.data = self.data.copy()
             self.defined = None if self.defined is None else self.defined.copy()
+        self.borrowed = False
 
     def flat_index(self, access: Access, unit: int) -> Value:
         """Each lane's position in `data`, counted in units of so many bytes."""

@@ -28,7 +28,7 @@ from cs61cuda.sim.isa.decoder import U32, DType, constant, dtype_of
 from cs61cuda.sim.isa.rounding import widen
 from cs61cuda.sim.isa.warp import shuffle_sources
 from cs61cuda.sim.lanes import WARP
-from cs61cuda.sim.memory import SLOT_BITS, Layout, Region
+from cs61cuda.sim.memory import Layout, Region
 from cs61cuda.sim.replay import expression
 from cs61cuda.sim.replay.expression import Element, Expression, function_of, product, weighted_sum
 from cs61cuda.sim.replay.tape import Event, Tape, too_large
@@ -389,7 +389,7 @@ class Origins:
     def _input(self, region: Region, index: int) -> Expression:
         layout = self.layouts.setdefault(region.layout.name, region.layout)
         if (element := (layout.name, index)) not in self._inputs:
-            value = self._heap.regions[region.origin >> SLOT_BITS].data[0].view(layout.dtype)[index].item()
+            value = self._heap.region_at(region.origin).data[0].view(layout.dtype)[index].item()
             self._inputs[element] = Expression("input", value, element=element)
         return self._inputs[element]
 
