@@ -92,3 +92,9 @@ def test_a_loop_makes_no_array_of_addresses_on_each_trip(run, monkeypatch):
         return len(made)
 
     assert 0 < arrays_made(16) == arrays_made(32)
+
+
+def test_sectors_are_counted_afresh_when_a_loop_moves_by_part_of_one(run):
+    seen, _ = run("float sum = 0; for (int k = 0; k < n / 4; ++k) sum += in[i + k]; out[i] = sum;", block=32)
+    # Of 16 trips, the two that start at a sector's edge touch 4 sectors, and the others 5.
+    assert seen.by_array["in"]["global_load_sectors"] == 2 * 4 + 14 * 5

@@ -13,6 +13,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -78,6 +79,12 @@ class Pattern:
         return self._steps[1]
 
 
+@lru_cache(maxsize=8)
+def _sum(first: Pattern, first_scale: int, second: Pattern, second_scale: int, dtype: DType) -> Pattern:
+    """Each trip of a loop makes the same few sums, such as the `i * n + x` in `A[i * n + t + x]`."""
+    return Pattern(first.times(first_scale, dtype) + second.times(second_scale, dtype))
+
+
 class Affine:
     """`scale * pattern + shift`, wrapped round to `dtype`. It has the array methods that linear code uses."""
 
@@ -139,9 +146,8 @@ class Affine:
             other = Affine.of(other)
         # The common factor stays outside, where it shows that the sum is aligned.
         common = math.gcd(self.scale, other.scale) or 1
-        mine = self.pattern.times(self.scale // common, self.dtype)
-        theirs = other.pattern.times(other.scale // common, self.dtype)
-        return Affine(Pattern(mine + theirs), common, self.shift + other.shift, self.dtype)
+        pattern = _sum(self.pattern, self.scale // common, other.pattern, other.scale // common, self.dtype)
+        return Affine(pattern, common, self.shift + other.shift, self.dtype)
 
     def __mul__(self, other: Value) -> Affine | NDArray[Any]:
         return self.values * values_of(other) if other.ndim else self._times(int(other))

@@ -113,7 +113,7 @@ class Scope:
     address_of: Callable[[str], int]
     #: Whether observers are shown every instruction.
     for_replay: bool = False
-    #: The registers that hold an Affine in place of an array.
+    #: The registers that may hold an Affine in place of an array.
     affine: frozenset[str] = frozenset()
 
 
@@ -207,7 +207,7 @@ class Decoder:
         if operand == Sym("_"):
             return lambda frame, value: None
         convert = converter(dtype, self.register_dtype(operand))
-        slot = self._slot(operand)
+        slot = self.slot(operand)
 
         def write(frame: Frame, value: Value) -> None:
             frame[slot] = convert(value) if convert else value
@@ -218,7 +218,7 @@ class Decoder:
 
         return write_affine if self._holds_affine(operand) else write
 
-    def _slot(self, operand: Operand) -> int:
+    def slot(self, operand: Operand) -> int:
         if not isinstance(operand, Reg):
             raise NotImplementedFormError
         return self.scope.slots[operand.name]
@@ -235,12 +235,9 @@ class Decoder:
             return lambda frame, batch: write(frame, function(first(frame)))
         if len(readers) == 2:
             first, second = readers
-            if (
-                isinstance(target, Reg)
-                and self.register_dtype(target) == result
-                and not self._holds_affine(target)
-            ):
-                slot = self._slot(target)
+            makes_affine = self._holds_affine(target) and not self._passes_affine
+            if isinstance(target, Reg) and self.register_dtype(target) == result and not makes_affine:
+                slot = self.slot(target)
 
                 def commonest(frame: Frame, batch: Batch) -> None:
                     frame[slot] = function(first(frame), second(frame))

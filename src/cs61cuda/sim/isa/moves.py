@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from cs61cuda.ptx import Reg, Sym, Vec
 from cs61cuda.sim.batch import Batch
+from cs61cuda.sim.cursor import Cursor
 from cs61cuda.sim.isa.decoder import (
     PRED,
     U64,
@@ -58,6 +61,24 @@ def _unpack(d: Decoder, parts: Vec) -> Op:
     return run
 
 
+def _read_special(d: Decoder, special: Callable[[Cursor], Value]) -> Op:
+    """While the value stays the same, so does the register's object, with all that is known of it."""
+    dtype, slot = d.dtype, d.slot(d.operands[0])
+    write = d.writer(d.operands[0], dtype)
+    latest: tuple[Value, Value] = (None, None)
+
+    def run(frame: Frame, batch: Batch) -> None:
+        nonlocal latest
+        value, (previous, held) = special(batch), latest
+        if value is previous:
+            frame[slot] = held
+        else:
+            write(frame, value.astype(dtype, copy=False))
+            latest = value, frame[slot]
+
+    return run
+
+
 @instruction("mov")
 def move(d: Decoder) -> Op:
     (target, source), dtype = d.operands, d.dtype
@@ -68,13 +89,7 @@ def move(d: Decoder) -> Op:
     if isinstance(source, Sym) and source.name.startswith("%"):
         if source.name not in SPECIAL_REGISTERS:
             raise NotImplementedFormError(source.name)
-        special, write = SPECIAL_REGISTERS[source.name], d.writer(target, dtype)
-
-        def run(frame: Frame, batch: Batch) -> None:
-            value = special(batch)
-            write(frame, value if value.dtype is dtype else value.astype(dtype, copy=False))
-
-        return run
+        return _read_special(d, SPECIAL_REGISTERS[source.name])
     if isinstance(target, Reg) and d.register_dtype(target).itemsize == dtype.itemsize:
         dtype = d.register_dtype(target)
     read, write = d.reader(source, dtype), d.writer(target, dtype)
