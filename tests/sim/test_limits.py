@@ -1,6 +1,7 @@
 """Launches that are too large, too long, or interrupted."""
 
 import re
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -106,3 +107,19 @@ def test_an_interrupt_names_the_loop_that_the_kernel_was_in(compiler, monkeypatc
     with pytest.raises(KeyboardInterrupt) as caught:
         kernel(cuda.InOut(np.zeros(2, np.int32)), block=1)
     assert caught.value._render_traceback_() == ["Stopped, line 3:   while (a[0]) a[1] += 1;"]
+
+
+def test_a_launch_keeps_one_copy_of_its_output_at_a_time():
+    source = "__global__ void fill(float* out) { out[blockIdx.x * blockDim.x + threadIdx.x] = 1; }"
+    out = np.empty(1 << 22, np.float32)
+    with use_backend("sim"):
+        kernel = cuda.SourceModule(source).get_function("fill")
+        tracemalloc.start()
+        try:
+            kernel(cuda.Out(out), grid=len(out) // 256, block=256)
+            peak = tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+    # The bytes, and a flag for each that says whether it was written.
+    assert 2 * out.nbytes < peak < 3 * out.nbytes
+    assert (out == 1).all()

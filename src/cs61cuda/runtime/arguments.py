@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -92,6 +93,11 @@ def _struct(value: object, param: Parameter) -> bytes:
     return data
 
 
+@cache
+def _whole_range(dtype: np.dtype[Any]) -> tuple[int, int]:
+    return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+
+
 def _number(value: object, dtype: np.dtype[Any]) -> bytes:
     if isinstance(value, np.ndarray) and not value.ndim:
         value = value[()]
@@ -108,7 +114,7 @@ def _number(value: object, dtype: np.dtype[Any]) -> bytes:
         return np.array(number, dtype).tobytes()
     if isinstance(number, float) and not number.is_integer():
         raise _RefusedError(f"is {value}, which is not a whole number. In Python, // divides whole numbers.")
-    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    low, high = _whole_range(dtype)
     if not low <= number <= high:
         raise _RefusedError(f"is {value}, which does not fit: it must be from {low:,} to {high:,}.")
     return np.array(int(number), dtype).tobytes()

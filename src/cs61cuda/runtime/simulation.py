@@ -15,7 +15,7 @@ from cs61cuda.runtime.progress import progress
 from cs61cuda.runtime.staging import Contents, Staged, read_buffer, staged
 from cs61cuda.sim.job import Job
 from cs61cuda.sim.launch import Outcome, simulate
-from cs61cuda.sim.memory import BYTE, Layout
+from cs61cuda.sim.memory import BYTE, Layout, shared_layout
 from cs61cuda.sim.module import SimModule
 from cs61cuda.sim.observer import Observer
 from cs61cuda.toolchain.build import compile_cuda
@@ -26,7 +26,7 @@ def _layout(param: Parameter, buffer: DeviceAllocation) -> Layout:
     dtype = param.dtype or BYTE
     elements = buffer.nbytes // dtype.itemsize
     shape = buffer.shape if buffer.shape and math.prod(buffer.shape) == elements else (elements,)
-    return Layout(param.name, "global", buffer.nbytes, dtype, shape)
+    return shared_layout(param.name, "global", buffer.nbytes, dtype, shape)
 
 
 def _layouts(params: tuple[Parameter, ...], stage: Staged) -> dict[int, Layout]:

@@ -11,8 +11,10 @@ from cs61cuda.sim.cursor import Cursor
 from cs61cuda.sim.headway import Headway
 from cs61cuda.sim.job import MAX_STEPS
 from cs61cuda.sim.memory import (
+    GLOBAL_SLOTS,
     LOCAL_SLOTS,
     LOCALS_PER_DEPTH,
+    PARAM_SLOTS,
     UNSET_WORD,
     Layout,
     Region,
@@ -44,6 +46,8 @@ class Batch(Cursor):
 
     def region(self, slot: int) -> Region | None:
         """The array in a slot, or None if there is none."""
+        if slot in PARAM_SLOTS or slot in GLOBAL_SLOTS:
+            return self.run.region(slot)
         region = self._regions.get(slot)
         if region is None and (region := self._create(slot)):
             self._regions[slot] = region

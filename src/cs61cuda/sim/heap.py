@@ -10,7 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cs61cuda.errors import TooLargeError
-from cs61cuda.sim.memory import GLOBAL_SLOTS, SLOT_BITS, UNWRITTEN_BYTE, Layout, Region, origin_of, padded
+from cs61cuda.sim.memory import (
+    GLOBAL_SLOTS,
+    SLOT_BITS,
+    UNWRITTEN_BYTE,
+    Layout,
+    Region,
+    origin_of,
+    padded,
+    shared_layout,
+)
 
 MAX_ARRAY_BYTES = 256 << 20
 MAX_HEAP_BYTES = 1 << 30
@@ -53,7 +62,7 @@ class Heap:
             )
         slot = next(slot for slot in self._slots if slot not in self.regions)
         origin = origin_of(slot)
-        self.regions[slot] = Region(layout or Layout("", "global", size), origin, _UNTOUCHED)
+        self.regions[slot] = Region(layout or shared_layout("", "global", size), origin, _UNTOUCHED)
         return origin
 
     def free(self, address: int) -> None:

@@ -55,6 +55,11 @@ def ballot(condition: Value, shape: Shape) -> NDArray[np.uint32]:
     return bits.view(np.uint32).reshape(-1, 1)
 
 
+def _any(mask: NDArray[np.bool_]) -> bool:
+    """`mask.any()`, at a fifth of its fixed cost."""
+    return mask.item(mask.argmax())
+
+
 class Lanes:
     """A set of the batch's threads, never empty. `mask` is None when it holds them all."""
 
@@ -93,10 +98,10 @@ class Lanes:
         if not condition.ndim:
             return (self, None) if condition else (None, self)
         yes = condition if self.mask is None else condition & self.mask
-        if not yes.any():
+        if not _any(yes):
             return None, self
         no = ~condition if self.mask is None else self.mask & ~condition
-        return (Lanes(self.shape, yes), Lanes(self.shape, no)) if no.any() else (self, None)
+        return (Lanes(self.shape, yes), Lanes(self.shape, no)) if _any(no) else (self, None)
 
     def where(self, condition: Value) -> Lanes | None:
         return self.split(condition)[0]

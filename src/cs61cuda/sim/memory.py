@@ -7,12 +7,13 @@ is, the address still says which array it was meant for.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cs61cuda.sim.affine import Affine, values_of
+from cs61cuda.sim.affine import Affine
 from cs61cuda.sim.lanes import Lanes, Value, spread
 
 SLOT_BITS = 40
@@ -34,6 +35,7 @@ MAX_CALL_DEPTH = len(LOCAL_SLOTS) // LOCALS_PER_DEPTH - 1
 UNSET_WORD = 0x7FF57FF5
 UNWRITTEN_BYTE = 0xFF
 BYTE: np.dtype[Any] = np.dtype(np.uint8)
+_LOG2 = {1 << bits: bits for bits in range(5)}
 #: The fastest mode of `take`, for indices that have been checked already.
 _IN_BOUNDS: Final = "wrap"
 
@@ -46,13 +48,9 @@ def origin_of(slot: int) -> int:
     return middle
 
 
-def _log2(power_of_two: int) -> int:
-    return power_of_two.bit_length() - 1
-
-
 def padded(size: int) -> int:
     """Arrays are stored in whole 16-byte units, so that they can be viewed at any width."""
-    return max(16, size + -size % 16)
+    return size + -size % 16 if size else 16
 
 
 def filler(word: int, dtype: np.dtype[Any]) -> Value:
@@ -67,9 +65,8 @@ def _read_affine(memory: NDArray[Any], offset: Affine, count: int) -> list[Value
         offset.ends()[0] // memory.itemsize,
         offset.scale // memory.itemsize,
     )
-    if stride == count and pattern.is_consecutive():
-        stretch = memory[first : first + count * pattern.values.size]
-        return [stretch[k::count].reshape(offset.shape).copy() for k in range(count)]
+    if stride == count == 1 and pattern.is_consecutive():
+        return [memory[first : first + pattern.values.size].reshape(pattern.values.shape).copy()]
     steps = pattern.steps(stride)
     return [memory[first + k :].take(steps, mode=_IN_BOUNDS) for k in range(count)]
 
@@ -90,6 +87,10 @@ class Layout:
     @property
     def elements(self) -> int:
         return (self.size - self.skew) // self.dtype.itemsize
+
+
+#: Makes a Layout, or finds an equal one. Each launch needs several for each of its arguments.
+shared_layout = lru_cache(maxsize=256)(Layout)
 
 
 @dataclass
@@ -126,27 +127,27 @@ class Region:
 
     def flat_index(self, access: Access, unit: int) -> Value:
         """Each lane's position in `data`, counted in units of so many bytes."""
-        index = access.offset >> _log2(unit)
-        rows, row_bytes = self.data.shape
-        if rows == 1:
+        index = access.offset >> _LOG2[unit]
+        if len(self.data) == 1:
             return index
+        rows, row_bytes = self.data.shape
         if unit not in self._starts:
             self._starts[unit] = (np.arange(rows) * (row_bytes // unit)).reshape(access.lanes.shape[0], -1)
         return index + self._starts[unit]
 
     def read(self, access: Access, dtype: np.dtype[Any], count: int) -> list[Value]:
         """`count` adjacent values for each lane."""
-        table = self.data.view(dtype)
-        if type(access.place) is Affine and len(table) == 1:
-            return _read_affine(table[0], access.place, count)
-        offset = access.offset
-        if count == len(table) == 1 and not offset.ndim:
+        table, place = self.data.view(dtype), access.place
+        if count == len(table) == 1 and not place.ndim:
             return [table[0, self.flat_index(access, dtype.itemsize)]]
+        if type(place) is Affine and len(table) == 1:
+            return _read_affine(table[0], place, count)
+        offset = access.offset
         if len(table) > 1 and not offset.ndim:
             column = int(offset) // dtype.itemsize
             return [table[:, column + k].reshape(access.lanes.shape[0], -1).copy() for k in range(count)]
         if len(table) > 1 and self.layout.space == "shared" and len(offset) == 1:
-            columns = offset[0] >> _log2(dtype.itemsize)
+            columns = offset[0] >> _LOG2[dtype.itemsize]
             return [table.take(columns + k if k else columns, axis=1, mode=_IN_BOUNDS) for k in range(count)]
         flat, index = table.reshape(-1), self.flat_index(access, dtype.itemsize)
         return [flat[k:].take(index, mode=_IN_BOUNDS) for k in range(count)]
@@ -202,7 +203,7 @@ class Access:
     @property
     def offset(self) -> Value:
         """`place`, as a scalar or an array."""
-        return values_of(self.place)
+        return self.place.values if type(self.place) is Affine else self.place
 
     def find_start(self) -> None:
         place, lanes, count = self.place, self.lanes, self.lanes.count

@@ -98,7 +98,7 @@ class Routine:
         nodes = build_flow(lowered.code, function.body.tables, lowered.results)
         self.dtypes = {name: isa.storage(kind) for name, kind in lowered.registers.items()}
         self.dtypes[CARRY.name] = np.dtype(bool)
-        #: The registers that hold an Affine in place of an array.
+        #: The registers that may hold an Affine in place of an array.
         self.affine = address_registers(lowered.code, self.dtypes) if program.affine else frozenset()
         params = [param.name for param in lowered.params]
         #: The registers that carry a value from one block to another. The rest share scratch places.
@@ -208,6 +208,18 @@ class Program:
     @cached_property
     def has_fence(self) -> bool:
         return bool(re.search(r"\b(?:membar|fence)\.", self.reachable_text))
+
+    @cached_property
+    def has_swap(self) -> bool:
+        return ".cas." in self.reachable_text
+
+    @cached_property
+    def declared_bytes(self) -> dict[str, int]:
+        """The sizes of the "local" arrays, added up, and of the "shared" ones."""
+        total = {"local": 0, "shared": 0}
+        for space, size in re.findall(r"\.(local|shared)\s[^;\[]*\[(\d{1,12})\]", self.reachable_text):
+            total[space] += int(size)
+        return total
 
     def add_local(self, layout: Layout) -> int:
         if len(self.arrays.local) == LOCALS_PER_DEPTH:

@@ -100,8 +100,10 @@ class Races:
         self.stamps = self.stamped_lanes = self.lone_stamps = 0
         blocks, threads = batch.shape
         self._first_thread = batch.first_block * threads
-        self._barrier, self._acquired = np.zeros((2, blocks), np.int64)
-        self._warp_barrier, self._groups = np.zeros((2, blocks * threads), np.int64)
+        self._barrier = np.zeros(blocks, np.int64)
+        self._acquired = np.zeros(blocks, np.int64)
+        self._warp_barrier = np.zeros(blocks * threads, np.int64)
+        self._groups = np.zeros(blocks * threads, np.int64)
         self._copies: list[tuple[Access, Array]] = []
         self._shadows = {origin: shadow for origin, shadow in self._shadows.items() if origin in self.watched}
         #: Shared-memory accesses before this time are in order with everything.

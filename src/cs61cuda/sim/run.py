@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 
 import numpy as np
@@ -31,11 +30,9 @@ np.empty(8 << 20, np.uint8)
 
 
 def _blocks_per_batch(job: Job, program: Program) -> int:
-    text = program.reachable_text
-    lanes = _LANES_WITH_SWAP if ".cas." in text else _LANES_PER_BATCH
-    private_bytes = job.shared
-    for space, size in re.findall(r"\.(local|shared)\s[^;\[]*\[(\d{1,12})\]", text):
-        private_bytes += int(size) * job.threads if space == "local" else int(size)
+    lanes = _LANES_WITH_SWAP if program.has_swap else _LANES_PER_BATCH
+    declared = program.declared_bytes
+    private_bytes = job.shared + declared["shared"] + declared["local"] * job.threads
     return max(1, min(lanes // job.threads, _PRIVATE_BYTES_PER_BATCH // max(private_bytes, 1)))
 
 

@@ -4,15 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cs61cuda.errors import KernelFault
 from cs61cuda.sim.heap import Heap
 from cs61cuda.sim.job import Job
-from cs61cuda.sim.memory import PARAM_SLOTS, UNSET_WORD, Layout, PrivateArrays, Region, origin_of, padded
+from cs61cuda.sim.memory import (
+    BYTE,
+    PARAM_SLOTS,
+    UNSET_WORD,
+    Layout,
+    PrivateArrays,
+    Region,
+    origin_of,
+    padded,
+    shared_layout,
+)
 from cs61cuda.sim.observer import Observer
 from cs61cuda.sim.races import Races
+
+
+@lru_cache(maxsize=64)
+def _parameter(name: str, value: bytes) -> tuple[Layout, NDArray[np.uint8]]:
+    """Every run of a launch borrows the same bytes."""
+    size = padded(len(value))
+    return shared_layout(name, "param", len(value)), np.ndarray((1, size), BYTE, value.ljust(size, b"\0"))
 
 
 @dataclass(eq=False)
@@ -35,8 +54,7 @@ class RunState:
     def __post_init__(self) -> None:
         self._regions: dict[int, Region | None] = {}
         for slot, value, param in zip(PARAM_SLOTS, self.job.params, self.job.kernel.params, strict=False):
-            data = np.frombuffer(value.ljust(padded(len(value)), b"\0"), np.uint8).reshape(1, -1)
-            layout = Layout(param.name, "param", len(value))
+            layout, data = _parameter(param.name, value)
             self._regions[slot] = Region(layout, origin_of(slot), data, borrowed=True)
 
     def region(self, slot: int) -> Region | None:

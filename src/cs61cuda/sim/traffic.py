@@ -12,14 +12,16 @@ from cs61cuda.sim import faults
 from cs61cuda.sim.affine import Affine
 from cs61cuda.sim.batch import Batch
 from cs61cuda.sim.lanes import Lanes, Value
-from cs61cuda.sim.memory import SHORT_SLOT_BITS, SLOT_BITS, UNSET_WORD, Access, Region, filler
+from cs61cuda.sim.memory import SHORT_SLOT_BITS, SLOT_BITS, UNSET_WORD, Access, filler
 from cs61cuda.sim.races import Races
 from cs61cuda.sim.report import ATOMIC, READ, WRITE
 
 #: NumPy indexes with 32 bits in a browser. That is enough for any offset that is in bounds.
 _INDEX = np.dtype(np.intp)
+_RACED = ("global", "shared")
 _NO_OFFSET = np.intp(0)
 _WORD = np.dtype(np.uint32)
+_ALL_ONES = {np.dtype(f"u{size}"): (1 << 8 * size) - 1 for size in (4, 8)}
 _UNSET = {size: filler(UNSET_WORD, np.dtype(f"u{size}")) for size in (1, 2, 4, 8)}
 
 
@@ -43,9 +45,8 @@ def _locate(
     batch: Batch, request: Request, address: Value, lanes: Lanes, kind: int, size: int
 ) -> list[Access]:
     """The arrays that the lanes touch: almost always one. Raises the fault if any lane misses."""
-    uniform = not address.ndim
-    addresses = 1 << 8 * address.dtype.itemsize
-    first = ((int(address) if uniform else lanes.of_first(address)) + request.offset) % addresses
+    uniform, all_ones = not address.ndim, _ALL_ONES[address.dtype]
+    first = ((int(address) if uniform else lanes.of_first(address)) + request.offset) & all_ones
     short = request.shared and first >> 32 == 0
     slot_bits = SHORT_SLOT_BITS if short else SLOT_BITS
     region, line = batch.region(first >> slot_bits), request.line or batch.calling_line
@@ -60,7 +61,7 @@ def _locate(
         if place := _affine_offset(address, origin - request.offset, last, request.width):
             return [Access(region, place, size, lanes, line, request.counted_as)]
         address = address.values
-    offset = address - address.dtype.type((origin - request.offset) % addresses)
+    offset = address - address.dtype.type((origin - request.offset) & all_ones)
     if not _fits(offset, last, request.width):
         if lanes.mask is not None:  # idle lanes may hold anything
             offset = np.where(lanes.mask, offset, offset.dtype.type(lanes.of_first(offset)))
@@ -84,7 +85,7 @@ def _affine_offset(address: Affine, origin: int, last: int, alignment: int) -> A
     if address.scale % alignment:
         return None
     low, high = address.ends()
-    start = (low - origin) % (1 << 8 * address.dtype.itemsize)
+    start = (low - origin) & _ALL_ONES[address.dtype]
     if start % alignment or start + high - low > last:
         return None
     return Affine(address.pattern, address.scale, address.shift + start - low, _INDEX)
@@ -132,11 +133,7 @@ def _check_unset(batch: Batch, access: Access, values: list[Value], kind: int) -
 
 def _synchronises(races: Races, request: Request) -> bool:
     """`volatile` passes data between threads only together with a fence. Alone, it does not cure a race."""
-    return races.has_fence if request.order == "volatile" else request.order not in (None, "async")
-
-
-def _raced(region: Region) -> bool:
-    return region.layout.space in ("global", "shared")
+    return races.has_fence if request.order == "volatile" else request.order != "async"
 
 
 def load(
@@ -147,15 +144,16 @@ def load(
     if request.order is not None:
         batch.polls += 1
     for access in _locate(batch, request, address, lanes, READ, count * dtype.itemsize):
+        region = access.region
         _announce(batch, access, READ)
-        if batch.races and _raced(access.region):
-            if _synchronises(batch.races, request):
+        if batch.races and region.layout.space in _RACED:
+            if request.order and _synchronises(batch.races, request):
                 batch.races.acquire(access.lanes)
             else:
                 batch.races.read(access)
         _check_defined(batch, access, dtype, count, READ)
-        values = access.region.read(access, dtype, count)
-        if access.region.may_hold_unset:
+        values = region.read(access, dtype, count)
+        if region.may_hold_unset:
             _check_unset(batch, access, values, READ)
         announce_values(batch, access, READ, values)
         if merged:
@@ -179,10 +177,10 @@ def load_prefix(batch: Batch, request: Request, address: Value, wanted: Value) -
 def store(batch: Batch, request: Request, address: Value, values: list[Value]) -> None:
     for access in _locate(batch, request, address, batch.lanes, WRITE, request.width):
         _announce(batch, access, WRITE)
-        if _raced(access.region):
+        if access.region.layout.space in _RACED:
             batch.changes += 1
             access.find_start()
-            if batch.races and _synchronises(batch.races, request):
+            if batch.races and request.order and _synchronises(batch.races, request):
                 batch.races.atomic(access, "store", request.order)
             elif batch.races:
                 batch.races.write(access, values, in_flight=request.order == "async")
@@ -197,7 +195,7 @@ def begin_atomic(batch: Batch, request: Request, address: Value, operation: str)
     for access in _locate(batch, request, address, batch.lanes, ATOMIC, request.width):
         region = access.region
         _announce(batch, access, ATOMIC)
-        if batch.races and _raced(region):
+        if batch.races and region.layout.space in _RACED:
             batch.races.atomic(access, operation, request.order)
         if operation == "exch":
             region.write(access, region.read(access, dtype, 1))  # marks the elements as written
