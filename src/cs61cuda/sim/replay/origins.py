@@ -6,7 +6,7 @@ longer than Python's stack is deep, so methods are generators: each yields a que
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,38 +14,24 @@ import numpy as np
 
 from cs61cuda.ptx import TYPE_BYTES, Imm, Instruction, Operand, Reg, Vec, items_of
 from cs61cuda.sim.flow import writes_and_reads
-from cs61cuda.sim.fragments import (
-    ELEMENT_BYTES,
-    LANES_PER_ROW,
-    TILE_ROWS,
-    Fragment,
-    Product,
-    product_of,
-    tile_sources,
-)
 from cs61cuda.sim.heap import Heap
 from cs61cuda.sim.isa.decoder import U32, DType, constant, dtype_of
-from cs61cuda.sim.isa.rounding import widen
 from cs61cuda.sim.isa.warp import shuffle_sources
 from cs61cuda.sim.lanes import WARP
 from cs61cuda.sim.memory import Layout, Region
 from cs61cuda.sim.replay import expression
 from cs61cuda.sim.replay.expression import Element, Expression, function_of, product, weighted_sum
+from cs61cuda.sim.replay.search import Answer, Question, Search, as_number, halves_of, joined
 from cs61cuda.sim.replay.tape import Event, Tape, too_large
+from cs61cuda.sim.replay.tensor_origins import TENSOR_OPCODES, TensorOrigins
 from cs61cuda.sim.report import ATOMIC
 
 MAX_QUESTIONS = 200_000
 
-#: None for a value that owes nothing to any input.
-Answer = Expression | None
-#: A method of Origins, and its arguments.
-Question = tuple[Any, ...]
-Search = Generator[Question, Answer, Answer]
 #: The bytes of a register that matter. Compilers move two floats in one register of 8 bytes.
 _WHOLE = range(8)
 _MOVES = frozenset({"mov", "extract field", "insert field", "take arguments", "take results", "ld", "ldu"})
-_TILE_MOVES = frozenset({"ldmatrix", "movmatrix"})
-_ALSO_BY_BYTE = frozenset({"shfl", "selp", "cvt", "shl", "shr", "or", "mma", *_TILE_MOVES})
+_ALSO_BY_BYTE = frozenset({"shfl", "selp", "cvt", "shl", "shr", "or", *TENSOR_OPCODES})
 _ARITHMETIC = frozenset({"add", "sub", "neg", "mul", "fma", "mad", "div"})
 
 
@@ -76,22 +62,6 @@ def _types(instruction: Instruction) -> list[str]:
 def _within(wanted: range, start: int, size: int) -> range:
     """The wanted bytes that lie in a part of that size, counted from the part's start."""
     return range(max(wanted.start - start, 0), min(wanted.stop - start, size))
-
-
-def _halves(wanted: range) -> range:
-    """Which of a register's two 16-bit values those bytes are in."""
-    return range(wanted.start // 2, (wanted.stop + 1) // 2)
-
-
-def _joined(parts: Iterable[Answer]) -> Answer:
-    distinct = list(dict.fromkeys(filter(None, parts)))
-    return function_of(np.nan, distinct) if len(distinct) > 1 else next(iter(distinct), None)
-
-
-def _as_number(bits: Any, kind: str) -> Any:
-    dtype = dtype_of(kind)
-    value = np.frombuffer(bits.tobytes().ljust(8, b"\0")[: dtype.itemsize], dtype)[0]
-    return (widen(value, kind) if kind == "bf16" else value).item()
 
 
 class Origins:
@@ -160,7 +130,7 @@ class Origins:
         self, event: Event, operand: Operand, kind: str
     ) -> Generator[Question, Answer, expression.Operand]:
         found = yield from self._read(event, operand)
-        return found or _as_number(self._bits(event, operand, dtype_of(kind)), kind)
+        return found or as_number(self._bits(event, operand, dtype_of(kind)), kind)
 
     def _result(self, event: Event, position: int, wanted: range) -> Search:
         instruction = self._instruction(event)
@@ -174,16 +144,17 @@ class Origins:
             parts = []
             for operand, its_bytes in self._parts(event, position, wanted):
                 parts.append((yield from self._read(event, operand, its_bytes)))
-            return _joined(parts)
+            return joined(parts)
         if opcode == "shfl":
             return None if position else (yield from self._shuffled(event, wanted))
-        if opcode in _TILE_MOVES or opcode == "mma":
-            return (yield from self._from_warp(event, position, wanted))
+        if opcode in TENSOR_OPCODES:
+            tensor = TensorOrigins(self.tape, self._read, self._memory, self._bits)
+            return (yield from tensor.of_result(event, position, wanted))
         if opcode == "cvt" and len(operands) == 3 and _types(instruction)[-1] == "f32":  # to a pair
             halves = []
-            for half in _halves(wanted):
+            for half in halves_of(wanted):
                 halves.append((yield from self._read(event, operands[2 - half])))
-            return _joined(halves)
+            return joined(halves)
         if opcode == "selp" and not all(isinstance(each, Imm) for each in operands[1:3]):
             return (
                 yield from self._read(event, operands[1 if self._bits(event, operands[3]) else 2], wanted)
@@ -251,8 +222,8 @@ class Origins:
             return (yield from self._read(event, operand, _within(wanted, 0, size)))
         if (found := (yield from self._read(event, operand))) is None:
             return None
-        before = _as_number(self._bits(event, operand, dtype_of(source)), source)
-        after = _as_number(self._result_bits(event), target)
+        before = as_number(self._bits(event, operand, dtype_of(source)), source)
+        after = as_number(self._result_bits(event), target)
         if target == source:  # floorf, a clamp and the like
             return function_of(after, [found])
         if abs(after - before) > abs(before) * np.finfo(np.float32).eps:
@@ -278,7 +249,7 @@ class Origins:
                 return weighted_sum((1, product(a, b)), (1, c))
             case "div", (a, float(b)) if b:
                 return product(a, 1 / b)
-        return function_of(_as_number(self._result_bits(event), kind), numbers)
+        return function_of(as_number(self._result_bits(event), kind), numbers)
 
     def _other(self, event: Event, position: int) -> Search:
         """Any other instruction's result owes something to all that it reads, in each lane that it hears."""
@@ -297,67 +268,7 @@ class Origins:
         # A call with no body is to the maths library.
         kinds = ["f32", "f64"] if instruction.opcode == "call" else _types(instruction)
         kind = next((kind for kind in kinds if TYPE_BYTES[kind] == bits.itemsize), None)
-        return function_of(_as_number(bits, kind) if kind else bits.item(), operands)
-
-    # Tensor cores
-
-    def _in_lane(self, event: Event, lane: int) -> Event:
-        return Event(event.time, event.thread - event.thread % self.tape.threads % WARP + int(lane))
-
-    def _from_warp(self, event: Event, position: int, wanted: range) -> Search:
-        instruction, lane = self._instruction(event), event.thread % self.tape.threads % WARP
-        form, parts = product_of(instruction), []
-        for half in [0] if form and form.d.kind == "f32" else _halves(wanted):
-            if form:
-                place = form.d.places[position * form.d.per_register + half, lane]
-                parts.append((yield from self._dot_product(event, form, *divmod(place, form.d.columns))))
-            else:
-                rows, columns = tile_sources("trans" in instruction.modifiers)
-                parts.append(
-                    (yield from self._of_tile(event, position, rows[half, lane], columns[half, lane]))
-                )
-        return _joined(parts)
-
-    def _of_tile(self, event: Event, tile: int, row: int, column: int) -> Search:
-        """An element of what `movmatrix` was given, or of what `ldmatrix` read."""
-        instruction = self._instruction(event)
-        if instruction.opcode == "movmatrix":
-            part, half = divmod(int(column), 2)
-            holder = self._in_lane(event, LANES_PER_ROW * row + part)
-            return (yield from self._read(holder, instruction.operands[1], range(2 * half, 2 * half + 2)))
-        giver = self._in_lane(event, TILE_ROWS * tile + row)
-        move = self.tape.move_of(giver, reading=True)
-        assert move
-        start = int(self.tape.of_thread(move.access.offset, giver) + 2 * column)
-        return (yield from self._memory(giver, move.access.region, start, 2))
-
-    def _of_fragment(
-        self, event: Event, operand: Operand, fragment: Fragment, row: int, column: int
-    ) -> Generator[Question, Answer, expression.Operand]:
-        element, lane = divmod(int(fragment.holders[row, column]), WARP)
-        register, half = divmod(element, fragment.per_register)
-        holder, held, size = (
-            self._in_lane(event, lane),
-            items_of(operand)[register],
-            ELEMENT_BYTES[fragment.kind],
-        )
-        found = yield from self._read(holder, held, range(half * size, (half + 1) * size))
-        bits = self._bits(holder, held).view(U32) >> 16 * half
-        return found or _as_number(bits, fragment.kind.removeprefix("t"))
-
-    def _dot_product(self, event: Event, form: Product, row: int, column: int) -> Search:
-        _, a, b, c = self._instruction(event).operands
-        terms = [(yield from self._of_fragment(event, c, form.c, row, column))]
-        for k in range(form.a.columns):
-            left = yield from self._of_fragment(event, a, form.a, row, k)
-            right = yield from self._of_fragment(event, b, form.b, column, k)
-            if isinstance(left, Expression) or isinstance(right, Expression):
-                terms.append(product(left, right))
-            else:
-                terms.append(left * right)
-        if not any(isinstance(term, Expression) for term in terms):
-            return None
-        return weighted_sum(*((1, term) for term in terms))
+        return function_of(as_number(bits, kind) if kind else bits.item(), operands)
 
     # Memory
 
@@ -384,7 +295,7 @@ class Origins:
             elif layout.space in ("global", "constant") and layout.name:
                 parts.append(self._input(region, start // layout.dtype.itemsize))
             start = stop
-        return _joined(parts)
+        return joined(parts)
 
     def _input(self, region: Region, index: int) -> Expression:
         layout = self.layouts.setdefault(region.layout.name, region.layout)
@@ -410,16 +321,16 @@ class Origins:
         size, parts = TYPE_BYTES[_types(instruction)[0]], []
         for k, item in enumerate(items_of(instruction.operands[1])):
             parts.append((yield from self._read(event, item, _within(wanted, k * size, size))))
-        return _joined(parts)
+        return joined(parts)
 
     def _updated(self, event: Event) -> Search:
         instruction, move = self._instruction(event), self.tape.move_of(event, reading=False)
         assert move
         kind, start = _types(instruction)[0], int(self.tape.of_thread(move.access.offset, event))
         given = yield from self._number(event, instruction.operands[-1], kind)
-        found = _as_number(self.tape.of_thread(move.values[0], event), kind)
+        found = as_number(self.tape.of_thread(move.values[0], event), kind)
         compares = "cas" in instruction.modifiers
-        expected = _as_number(self._bits(event, instruction.operands[-2], dtype_of(kind)), kind)
+        expected = as_number(self._bits(event, instruction.operands[-2], dtype_of(kind)), kind)
         if "exch" in instruction.modifiers or (compares and found == expected):
             return given if isinstance(given, Expression) else None
         old = yield from self._memory(event, move.access.region, start, move.access.width)
