@@ -89,7 +89,7 @@ class Layout:
         return (self.size - self.skew) // self.dtype.itemsize
 
 
-#: Makes a Layout, or finds an equal one. Each launch needs several for each of its arguments.
+#: Makes a Layout, or finds an equal one. Each launch needs two for each array that it is given.
 shared_layout = lru_cache(maxsize=256)(Layout)
 
 

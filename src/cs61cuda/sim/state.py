@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cs61cuda.errors import KernelFault
 from cs61cuda.sim.heap import Heap
 from cs61cuda.sim.job import Job
 from cs61cuda.sim.memory import (
-    BYTE,
     PARAM_SLOTS,
     UNSET_WORD,
     Layout,
@@ -21,17 +18,9 @@ from cs61cuda.sim.memory import (
     Region,
     origin_of,
     padded,
-    shared_layout,
 )
 from cs61cuda.sim.observer import Observer
 from cs61cuda.sim.races import Races
-
-
-@lru_cache(maxsize=64)
-def _parameter(name: str, value: bytes) -> tuple[Layout, NDArray[np.uint8]]:
-    """Every run of a launch borrows the same bytes."""
-    size = padded(len(value))
-    return shared_layout(name, "param", len(value)), np.ndarray((1, size), BYTE, value.ljust(size, b"\0"))
 
 
 @dataclass(eq=False)
@@ -53,14 +42,26 @@ class RunState:
 
     def __post_init__(self) -> None:
         self._regions: dict[int, Region | None] = {}
-        for slot, value, param in zip(PARAM_SLOTS, self.job.params, self.job.kernel.params, strict=False):
-            layout, data = _parameter(param.name, value)
-            self._regions[slot] = Region(layout, origin_of(slot), data, borrowed=True)
 
     def region(self, slot: int) -> Region | None:
         if slot not in self._regions:
-            self._regions[slot] = self.heap.borrow(slot, self.job.layouts.get(origin_of(slot)))
+            if slot in PARAM_SLOTS:
+                self._regions[slot] = self._parameter(slot)
+            else:
+                self._regions[slot] = self.heap.borrow(slot, self.job.layouts.get(origin_of(slot)))
         return self._regions[slot]
+
+    def untouched_argument(self, slot: int) -> bytes | None:
+        """The bytes of a kernel's argument, until they are made into a region, which could be written."""
+        number = PARAM_SLOTS.index(slot)
+        return None if slot in self._regions or number >= len(self.job.params) else self.job.params[number]
+
+    def _parameter(self, slot: int) -> Region | None:
+        if (value := self.untouched_argument(slot)) is None:
+            return None
+        data = np.frombuffer(value.ljust(padded(len(value)), b"\0"), np.uint8).reshape(1, -1)
+        layout = Layout(self.job.kernel.params[PARAM_SLOTS.index(slot)].name, "param", len(value))
+        return Region(layout, origin_of(slot), data, borrowed=True)
 
     @property
     def slots_used(self) -> list[int]:

@@ -162,6 +162,16 @@ def load(
     return merged
 
 
+def load_argument(batch: Batch, request: Request, slot: int, dtype: np.dtype[Any]) -> Value | None:
+    """A short cut for a kernel's argument, which cannot race or be unset. None if `load` is needed."""
+    argument = batch.run.untouched_argument(slot)
+    if argument is None or not 0 <= request.offset <= len(argument) - request.width:
+        return None
+    batch.accesses += 1
+    batch.uniform_accesses += 1
+    return np.frombuffer(argument, dtype, 1, request.offset)[0]
+
+
 def load_prefix(batch: Batch, request: Request, address: Value, wanted: Value) -> list[Value]:
     """The request's words, of which each lane reads its first `wanted` bytes and gets zeros for the rest."""
     words: list[Value] = [np.uint32(0)] * (request.width // 4)

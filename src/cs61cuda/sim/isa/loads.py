@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from cs61cuda.ptx import Imm, Reg, items_of
+from cs61cuda.ptx import Addr, Imm, Reg, Sym, items_of
 from cs61cuda.sim import faults, traffic
 from cs61cuda.sim.assembler import COUNTED_AS, UNCOUNTED
 from cs61cuda.sim.batch import Batch
@@ -20,7 +20,7 @@ from cs61cuda.sim.isa.decoder import (
     converter,
     instruction,
 )
-from cs61cuda.sim.memory import SLOT_BITS
+from cs61cuda.sim.memory import PARAM_SLOTS, SLOT_BITS
 from cs61cuda.sim.report import READ, WRITE
 from cs61cuda.sim.traffic import Request
 
@@ -57,6 +57,16 @@ def _request(d: Decoder, position: int, values: int) -> Request:
     return Request(base, offset, d.dtype.itemsize * values, shared, d.line, order, _counted_as(d))
 
 
+def _argument_slot(d: Decoder, request: Request) -> int | None:
+    """That of the kernel's argument that a load names, if any. Only a replay observes such loads."""
+    place = d.operands[1]
+    if d.scope.for_replay or not isinstance(place, Addr) or not isinstance(place.base, Sym):
+        return None
+    slot = d.scope.address_of(place.base.name) >> SLOT_BITS
+    is_plain = not (place.base.offset or request.order or request.offset % request.width)
+    return slot if slot in PARAM_SLOTS and is_plain else None
+
+
 @instruction("ld", "ldu")
 def load(d: Decoder) -> Op:
     targets, bits = items_of(d.operands[0]), bits_of(d.dtype)
@@ -75,7 +85,18 @@ def load(d: Decoder) -> Op:
         for write, value in zip(writers, values, strict=True):
             write(frame, value.view(signed) if signed else value)
 
-    return run_single if count == 1 and not signed else run
+    if count > 1 or signed:
+        return run
+    if (slot := _argument_slot(d, request)) is None:
+        return run_single
+
+    def run_on_argument(frame: Frame, batch: Batch) -> None:
+        if (value := traffic.load_argument(batch, request, slot, bits)) is None:
+            run_single(frame, batch)
+        else:
+            writers[0](frame, value)
+
+    return run_on_argument
 
 
 @instruction("st")
