@@ -5,7 +5,6 @@ usage: python benchmarks/simulator.py      (needs numba)
 
 import os
 import platform
-import statistics
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -15,6 +14,8 @@ from typing import Any
 
 os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
 os.environ["CS61CUDA_BACKEND"] = "sim"
+# After each check of a result, OpenBLAS's other threads would spin, and count as processor time.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import psutil
@@ -77,15 +78,15 @@ def on_numba(a: Any, b: Any, c: Any) -> None:
 
 
 def seconds(product: Product, n: int, repeat: int) -> float:
-    """The median time of a product that has been checked."""
+    """The least processor time of a product that has been checked."""
     a, b = np.random.default_rng(0).uniform(-1, 1, (2, n, n)).astype(np.float32)
     times = []
     for _ in range(repeat):
-        c, start = np.full_like(a, np.nan), time.perf_counter()
+        c, start = np.full_like(a, np.nan), time.process_time()
         product(a, b, c)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
         assert np.linalg.norm(c - a @ b) <= 1e-4 * np.linalg.norm(a @ b)
-    return statistics.median(times)
+    return min(times)
 
 
 def textbook_sizes() -> None:
@@ -94,11 +95,18 @@ def textbook_sizes() -> None:
 
     def adding(n: int, launches: int) -> str:
         a, b, c = np.random.default_rng(0).random((3, n), np.float32)
-        add, peak, start = module.get_function("add"), getrusage(RUSAGE_SELF).ru_maxrss, time.perf_counter()
-        for _ in range(launches):
-            add(cuda.In(a), cuda.In(b), cuda.Out(c), n, grid=(n // 256, 1), block=(256, 1, 1))
-        taken, kibibytes = time.perf_counter() - start, getrusage(RUSAGE_SELF).ru_maxrss - peak
+        add, peak = module.get_function("add"), getrusage(RUSAGE_SELF).ru_maxrss
+
+        def launch_all() -> float:
+            start = time.process_time()
+            for _ in range(launches):
+                add(cuda.In(a), cuda.In(b), cuda.Out(c), n, grid=(n // 256, 1), block=(256, 1, 1))
+            return time.process_time() - start
+
+        launch_all()
+        kibibytes = getrusage(RUSAGE_SELF).ru_maxrss - peak
         assert np.array_equal(c, a + b)
+        taken = min(launch_all() for _ in range(5))
         return f"{taken:.2f} s, {kibibytes * 1024 / 1e6:.0f} MB more at the peak"
 
     def naive(a: Any, b: Any, c: Any) -> None:
@@ -107,7 +115,7 @@ def textbook_sizes() -> None:
 
     print(f"500 vector adds of 1,024: {adding(1024, 500)}")
     print(f"A vector add of 2^24: {adding(1 << 24, 1)}")
-    print(f"The naive product, 1024 cubed: {seconds(naive, 1024, 1):.1f} s")
+    print(f"The naive product, 1024 cubed: {seconds(naive, 1024, 3):.1f} s")
 
 
 def main() -> None:
@@ -132,11 +140,11 @@ def main() -> None:
     print(f"above the process's {resident / 1e6:.0f} MB")
     tracemalloc.stop()
 
-    start = time.perf_counter()
+    start = time.process_time()
     with suppress(TooLargeError):
         traced(*np.ones((3, 4096, 4096), np.float32))
         raise AssertionError("4096 cubed was not refused")
-    print(f"4096 cubed is refused after {time.perf_counter() - start:.1f} s")
+    print(f"4096 cubed is refused after {time.process_time() - start:.1f} s")
 
 
 if __name__ == "__main__":
