@@ -100,8 +100,10 @@ class Races:
         self.stamps = self.stamped_lanes = self.lone_stamps = 0
         blocks, threads = batch.shape
         self._first_thread = batch.first_block * threads
-        self._barrier, self._acquired = np.zeros((2, blocks), np.int64)
-        self._warp_barrier, self._groups = np.zeros((2, blocks * threads), np.int64)
+        self._barrier = np.zeros(blocks, np.int64)
+        self._acquired = np.zeros(blocks, np.int64)
+        self._warp_barrier = np.zeros(blocks * threads, np.int64)
+        self._groups = np.zeros(blocks * threads, np.int64)
         self._copies: list[tuple[Access, Array]] = []
         self._shadows = {origin: shadow for origin, shadow in self._shadows.items() if origin in self.watched}
         #: Shared-memory accesses before this time are in order with everything.
@@ -210,7 +212,7 @@ class Races:
         """
         region, lanes = access.region, access.lanes
         shadow = self._shadows.get(region.origin)
-        if access.offset.ndim or lanes.count != 1 or shadow is None or region.layout.space != "global":
+        if access.place.ndim or lanes.count != 1 or shadow is None or region.layout.space != "global":
             return False
         roles = _STAMPED_BY[kind]
         if access.width < shadow.cell or roles[0] not in shadow.stamps:

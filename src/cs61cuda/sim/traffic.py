@@ -9,16 +9,19 @@ from typing import Any
 import numpy as np
 
 from cs61cuda.sim import faults
+from cs61cuda.sim.affine import Affine
 from cs61cuda.sim.batch import Batch
 from cs61cuda.sim.lanes import Lanes, Value
-from cs61cuda.sim.memory import SHORT_SLOT_BITS, SLOT_BITS, UNSET_WORD, Access, Region, filler
+from cs61cuda.sim.memory import SHORT_SLOT_BITS, SLOT_BITS, UNSET_WORD, Access, filler
 from cs61cuda.sim.races import Races
 from cs61cuda.sim.report import ATOMIC, READ, WRITE
 
 #: NumPy indexes with 32 bits in a browser. That is enough for any offset that is in bounds.
-_INDEX_BYTES = np.dtype(np.intp).itemsize
+_INDEX = np.dtype(np.intp)
+_RACED = ("global", "shared")
 _NO_OFFSET = np.intp(0)
 _WORD = np.dtype(np.uint32)
+_ALL_ONES = {np.dtype(f"u{size}"): (1 << 8 * size) - 1 for size in (4, 8)}
 _UNSET = {size: filler(UNSET_WORD, np.dtype(f"u{size}")) for size in (1, 2, 4, 8)}
 
 
@@ -42,10 +45,8 @@ def _locate(
     batch: Batch, request: Request, address: Value, lanes: Lanes, kind: int, size: int
 ) -> list[Access]:
     """The arrays that the lanes touch: almost always one. Raises the fault if any lane misses."""
-    uniform = not address.ndim
-    first = ((int(address) if uniform else lanes.of_first(address)) + request.offset) % (
-        1 << 8 * address.itemsize
-    )
+    uniform, all_ones = not address.ndim, _ALL_ONES[address.dtype]
+    first = ((int(address) if uniform else lanes.of_first(address)) + request.offset) & all_ones
     short = request.shared and first >> 32 == 0
     slot_bits = SHORT_SLOT_BITS if short else SLOT_BITS
     region, line = batch.region(first >> slot_bits), request.line or batch.calling_line
@@ -56,7 +57,11 @@ def _locate(
     if uniform and 0 <= first - origin <= last and not (first - origin) % request.width:
         batch.uniform_accesses += 1
         return [Access(region, _NO_OFFSET + (first - origin), size, lanes, line, request.counted_as)]
-    offset = address - address.dtype.type((origin - request.offset) % (1 << 8 * address.itemsize))
+    if type(address) is Affine:
+        if place := _affine_offset(address, origin - request.offset, last, request.width):
+            return [Access(region, place, size, lanes, line, request.counted_as)]
+        address = address.values
+    offset = address - address.dtype.type((origin - request.offset) & all_ones)
     if not _fits(offset, last, request.width):
         if lanes.mask is not None:  # idle lanes may hold anything
             offset = np.where(lanes.mask, offset, offset.dtype.type(lanes.of_first(offset)))
@@ -71,8 +76,19 @@ def _locate(
             attempt = Access(region, signed, size, lanes, line)
             _announce(batch, attempt, kind)
             raise faults.bad_access(batch, attempt, kind, request.width)
-    offset = offset.view(np.intp) if offset.itemsize == _INDEX_BYTES else offset.astype(np.intp)
+    offset = offset.view(np.intp) if offset.itemsize == _INDEX.itemsize else offset.astype(np.intp)
     return [Access(region, offset, size, lanes, line, request.counted_as)]
+
+
+def _affine_offset(address: Affine, origin: int, last: int, alignment: int) -> Affine | None:
+    """The offsets from `origin`, if the lowest and the highest show that all of them fit."""
+    if address.scale % alignment:
+        return None
+    low, high = address.ends()
+    start = (low - origin) & _ALL_ONES[address.dtype]
+    if start % alignment or start + high - low > last:
+        return None
+    return Affine(address.pattern, address.scale, address.shift + start - low, _INDEX)
 
 
 def _fits(offset: Value, last: int, alignment: int) -> bool:
@@ -117,11 +133,7 @@ def _check_unset(batch: Batch, access: Access, values: list[Value], kind: int) -
 
 def _synchronises(races: Races, request: Request) -> bool:
     """`volatile` passes data between threads only together with a fence. Alone, it does not cure a race."""
-    return races.has_fence if request.order == "volatile" else request.order not in (None, "async")
-
-
-def _raced(region: Region) -> bool:
-    return region.layout.space in ("global", "shared")
+    return races.has_fence if request.order == "volatile" else request.order != "async"
 
 
 def load(
@@ -132,21 +144,32 @@ def load(
     if request.order is not None:
         batch.polls += 1
     for access in _locate(batch, request, address, lanes, READ, count * dtype.itemsize):
+        region = access.region
         _announce(batch, access, READ)
-        if batch.races and _raced(access.region):
-            if _synchronises(batch.races, request):
+        if batch.races and region.layout.space in _RACED:
+            if request.order and _synchronises(batch.races, request):
                 batch.races.acquire(access.lanes)
             else:
                 batch.races.read(access)
         _check_defined(batch, access, dtype, count, READ)
-        values = access.region.read(access, dtype, count)
-        if access.region.may_hold_unset:
+        values = region.read(access, dtype, count)
+        if region.may_hold_unset:
             _check_unset(batch, access, values, READ)
         announce_values(batch, access, READ, values)
         if merged:
             values = [np.where(access.lanes.dense, *pair) for pair in zip(values, merged, strict=True)]
         merged = values
     return merged
+
+
+def load_argument(batch: Batch, request: Request, slot: int, dtype: np.dtype[Any]) -> Value | None:
+    """A short cut for a kernel's argument, which cannot race or be unset. None if `load` is needed."""
+    argument = batch.run.untouched_argument(slot)
+    if argument is None or not 0 <= request.offset <= len(argument) - request.width:
+        return None
+    batch.accesses += 1
+    batch.uniform_accesses += 1
+    return np.frombuffer(argument, dtype, 1, request.offset)[0]
 
 
 def load_prefix(batch: Batch, request: Request, address: Value, wanted: Value) -> list[Value]:
@@ -164,10 +187,10 @@ def load_prefix(batch: Batch, request: Request, address: Value, wanted: Value) -
 def store(batch: Batch, request: Request, address: Value, values: list[Value]) -> None:
     for access in _locate(batch, request, address, batch.lanes, WRITE, request.width):
         _announce(batch, access, WRITE)
-        if _raced(access.region):
+        if access.region.layout.space in _RACED:
             batch.changes += 1
             access.find_start()
-            if batch.races and _synchronises(batch.races, request):
+            if batch.races and request.order and _synchronises(batch.races, request):
                 batch.races.atomic(access, "store", request.order)
             elif batch.races:
                 batch.races.write(access, values, in_flight=request.order == "async")
@@ -182,7 +205,7 @@ def begin_atomic(batch: Batch, request: Request, address: Value, operation: str)
     for access in _locate(batch, request, address, batch.lanes, ATOMIC, request.width):
         region = access.region
         _announce(batch, access, ATOMIC)
-        if batch.races and _raced(region):
+        if batch.races and region.layout.space in _RACED:
             batch.races.atomic(access, operation, request.order)
         if operation == "exch":
             region.write(access, region.read(access, dtype, 1))  # marks the elements as written
