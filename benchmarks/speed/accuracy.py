@@ -52,11 +52,12 @@ def probe_seconds(case: dict, device: str) -> float:
 
 def probes(device: str, file: str = "times.json") -> Iterator[Compared]:
     for name, case in probe_cases(file).items():
-        yield name, case["seconds"][device], probe_seconds(case, device)
+        if device in case["seconds"]:
+            yield name, case["seconds"][device], probe_seconds(case, device)
 
 
 def rungs() -> Iterator[Compared]:
-    """The simulator cannot run the tensor cores' rung."""
+    """The simulator cannot run wgmma."""
     rows = [(row.name, row) for row in sgemm.recorded("ladder").rows if row.name in sgemm.RUNGS]
     rows += [("split_k", row) for row in sgemm.recorded("shapes").rows if row.name == "matmul"]
     for name, row in rows:
@@ -112,7 +113,7 @@ def main() -> None:
     with use_backend("sim"):
         for device in ("H200", "H100"):
             report(f"Probe kernels, {device}", probes(device), each_row)
-        report("Other kernels, H200", probes("H200", "held_out.json"), each_row)
+        report("Held-out kernels, H200", probes("H200", "held_out.json"), each_row)
         report("The ladder, H200", rungs(), each_row)
         report("Block shapes, H200", block_shapes(), each_row)
         for kind in ("vector_add", "matmul"):

@@ -2,7 +2,7 @@
 
     python benchmarks/speed/fit.py
 
-It sees none of the ladder's times and none of the T4's, so `accuracy.py` can judge the model by those.
+It sees nothing of `held_out.json`, the ladder's times or the T4's, so `accuracy.py` can judge by those.
 """
 
 import math

@@ -21,6 +21,8 @@ class Card:
     hertz: float
     peak_dram_bytes_per_second: float
     l2_bytes: int
+    #: For one SM, with its shared memory.
+    l1_bytes: int
     #: For one SM, in one cycle.
     fp32_lanes: int
     fp64_lanes: int
@@ -38,10 +40,16 @@ class Card:
 CARDS = {
     card.name: card
     for card in (
-        Card("H200", GPUS["H100"], 132, 1.98e9, 4800e9, 50 << 20, 128, 64, 2048, 128, measured=True),
-        Card("H100", GPUS["H100"], 132, 1.98e9, 3350e9, 50 << 20, 128, 64, 2048, 128, measured=True),
-        Card("A100", GPUS["A100"], 108, 1.41e9, 1555e9, 40 << 20, 64, 32, 1024, 128, measured=False),
-        Card("T4", GPUS["T4"], 40, 1.59e9, 320e9, 4 << 20, 64, 2, 512, 64, measured=False),
+        Card(
+            "H200", GPUS["H100"], 132, 1.98e9, 4800e9, 50 << 20, 256 << 10, 128, 64, 2048, 128, measured=True
+        ),
+        Card(
+            "H100", GPUS["H100"], 132, 1.98e9, 3350e9, 50 << 20, 256 << 10, 128, 64, 2048, 128, measured=True
+        ),
+        Card(
+            "A100", GPUS["A100"], 108, 1.41e9, 1555e9, 40 << 20, 192 << 10, 64, 32, 1024, 128, measured=False
+        ),
+        Card("T4", GPUS["T4"], 40, 1.59e9, 320e9, 4 << 20, 96 << 10, 64, 2, 512, 64, measured=False),
     )
 }
 DEFAULT_CARD = "H200"

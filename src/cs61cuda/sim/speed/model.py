@@ -37,8 +37,8 @@ _CYCLES_PER_LINE_WRITTEN = 4.0
 # These are from benchmarks/speed/fit.py.
 _CYCLES_PER_GLOBAL_REQUEST = 1.08
 _L2_BYTES_PER_CYCLE = 33.0
-_L2_CYCLES, _DRAM_CYCLES = 460.0, 820.0
-_CYCLES_TO_REPLACE_BLOCK = 110.0
+_L2_CYCLES, _DRAM_CYCLES = 330.0, 820.0
+_CYCLES_TO_REPLACE_BLOCK = 56.0
 #: The power of the norm that joins the parts' times, and how fast that for waiting grows with the blocks.
 _PARTS_POWER, _HIDING = 2.16, 0.3
 
@@ -64,6 +64,12 @@ def _total(amounts: ByLine) -> float:
 def _norm(values: Iterable[float], power: float) -> float:
     """The sum when `power` is 1. As it grows, the largest value alone."""
     return math.pow(sum(math.pow(value, power) for value in values), 1 / power)
+
+
+def _share_lost(footprint: float, capacity: float) -> float:
+    """How much of what was read a cache has lost when the reads come round again: none until it is half full,
+    and all of it once it is half as large again as the cache."""
+    return min(1.0, max(0.0, footprint / capacity - 0.5))
 
 
 def _bursts(sectors: Iterable[int]) -> set[int]:
@@ -164,7 +170,8 @@ class _Pricing:
 
         def cycles(each: Transfer) -> float:
             written = each.lines_written * _CYCLES_PER_LINE_WRITTEN
-            return written or each.new_sectors * SECTOR_BYTES / _L2_BYTES_PER_CYCLE
+            fetched = each.new_sectors + each.old_sectors * self.lost_by_l1
+            return written or fetched * SECTOR_BYTES / _L2_BYTES_PER_CYCLE
 
         amounts = ((each.line, times * cycles(each)) for each, times in self.transfers)
         return _by_line(amounts, self.seconds_per_cycle)
@@ -177,6 +184,19 @@ class _Pricing:
             if each.stream and each.new_sectors:
                 totals[each.stream] += times * each.new_sectors
         return totals
+
+    @cached_property
+    def lost_by_l1(self) -> float:
+        """The share of old sectors that must be fetched again."""
+        read = SECTOR_BYTES * sum(count for (_, is_read), count in self.sectors.items() if is_read)
+        return _share_lost(self.resident * (read + self.sample.shared_bytes), self.card.l1_bytes)
+
+    @cached_property
+    def lost_by_l2(self) -> float:
+        """And the share that must come from DRAM again."""
+        fetched = sum(count * self.from_dram[stream] for stream, count in self.sectors.items())
+        running = min(self.sample.job.blocks, self.resident * self.card.sms)
+        return self.lost_by_l1 * _share_lost(running * fetched, self.card.l2_bytes)
 
     @cached_property
     def from_dram(self) -> dict[Stream, float]:
@@ -204,9 +224,9 @@ class _Pricing:
 
     def dram(self) -> ByLine:
         amounts = (
-            (each.line, times * each.new_sectors * self.from_dram[each.stream])
+            (each.line, times * sectors * self.from_dram[each.stream])
             for each, times in self.transfers
-            if each.stream and each.new_sectors
+            if each.stream and (sectors := each.new_sectors + each.old_sectors * self.lost_by_l2)
         )
         return _by_line(amounts, self.sample.job.blocks / self.card.dram_bytes_per_second)
 
@@ -240,7 +260,11 @@ class _Pricing:
         # In the first wave L2 is empty, and a block waits for DRAM even if another block asked first.
         from_dram = max(fetched / max(1.0, sum(read.values())), 1 / waves)
         miss_cycles = _L2_CYCLES + (_DRAM_CYCLES - _L2_CYCLES) * from_dram
-        waits = [(cycles_waited(block.visits, miss_cycles), block.share) for block in self.sample.blocks]
+        reread_cycles = _L2_CYCLES * self.lost_by_l1 + (_DRAM_CYCLES - _L2_CYCLES) * self.lost_by_l2
+        waits = [
+            (cycles_waited(block.visits, miss_cycles, reread_cycles), block.share)
+            for block in self.sample.blocks
+        ]
         usual = _by_line(
             (line, waves * share * cycles) for each, share in waits for line, cycles in each.items()
         )

@@ -2,13 +2,15 @@
 
 One clock follows the block through its visits. Between two branches or barriers, the compiler may put
 instructions in any order, so each starts as soon as its operands are ready. Loads that do not depend on each
-other therefore overlap, and a load that is started early costs nothing.
+other therefore overlap, and a load that is started early costs nothing. But a load stays behind an earlier
+store, which might be to the same address, unless `__restrict__` rules that out.
 """
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 from cs61cuda.ptx import Imm, Instruction
 from cs61cuda.sim.flow import Node, writes_and_reads
@@ -24,16 +26,23 @@ class _Step:
     cost: Cost
     writes: list[str]
     reads: list[str]
-    reads_global: bool
+
+    @property
+    def is_global(self) -> bool:
+        spaces = ("shared", "local", "const", "param")
+        return not any(name.startswith(spaces) for name in self.instruction.modifiers)
+
+    @cached_property
+    def reads_global(self) -> bool:
+        return self.instruction.opcode in ("ld", "ldu", "atom") and self.is_global
+
+    @cached_property
+    def writes_global(self) -> bool:
+        return self.instruction.opcode == "st" and self.is_global
 
 
 def _steps(node: Node) -> list[_Step]:
-    return [_Step(each, cost, *writes_and_reads(each), _reads_global(each)) for each, cost in costs_in(node)]
-
-
-def _reads_global(instruction: Instruction) -> bool:
-    elsewhere = any(name.startswith(("shared", "local", "const", "param")) for name in instruction.modifiers)
-    return instruction.opcode in ("ld", "ldu", "atom") and not elsewhere
+    return [_Step(each, cost, *writes_and_reads(each)) for each, cost in costs_in(node)]
 
 
 class _Clock:
@@ -43,19 +52,27 @@ class _Clock:
         #: When the last instruction so far can have started, and the line whose result held it up.
         self.now, self.held_by = 0.0, 0
         self._ready: dict[str, tuple[float, int]] = {}
+        #: When the last store to global memory can have started, and the line that held it up.
+        self._stored = (0.0, 0)
         #: When each group of asynchronous copies arrives. The last group is still open.
         self._copies: list[tuple[float, int]] = [(0.0, 0)]
 
-    def run(self, steps: list[_Step], visit: Visit, miss_cycles: float) -> float:
+    def run(self, steps: list[_Step], visit: Visit, miss_cycles: float, reread_cycles: float) -> float:
         """Returns the cycles that went on issuing instructions."""
         missed = any(each.turns or (each.new_sectors and not each.lines_written) for each in visit.transfers)
+        reread = any(each.old_sectors for each in visit.transfers)
+        load_cycles = miss_cycles if missed else reread_cycles if reread else 0.0
         issued, began = 0.0, self.now
         for step in steps:
             line = step.instruction.line or visit.calling_line
             start, cause = max([(self.earliest, line), *(self._ready.get(r, (0, 0)) for r in step.reads)])
+            if step.reads_global and "nc" not in step.instruction.modifiers:
+                start, cause = max((start, cause), self._stored)
+            if step.writes_global:
+                self._stored = max((start, cause), self._stored)
             if step.instruction.opcode == "cp":
                 start, cause = max((start, cause), self._copy(step.instruction, (start + miss_cycles, line)))
-            latency = miss_cycles if missed and step.reads_global else step.cost.latency
+            latency = max(step.cost.latency, load_cycles if step.reads_global else 0.0)
             for name in step.writes:
                 self._ready[name] = start + latency, line if latency else cause
             issued += step.cost.issued
@@ -85,8 +102,8 @@ class _Clock:
         return waited
 
 
-def cycles_waited(visits: list[Visit], miss_cycles: float) -> dict[int, float]:
-    """By the line that is waited for. `miss_cycles` is the latency of a load that L1 cannot serve."""
+def cycles_waited(visits: list[Visit], miss_cycles: float, reread_cycles: float) -> dict[int, float]:
+    """By the line that is waited for. The latencies are those of a load of new sectors, and of old ones."""
     nodes = {visit.node for visit in visits}
     steps = {node: _steps(node) for node in nodes}
     branches = {node for node in nodes if len(node.successors) > 1 and not is_predicated(node)}
@@ -95,7 +112,7 @@ def cycles_waited(visits: list[Visit], miss_cycles: float) -> dict[int, float]:
     waited: defaultdict[int, float] = defaultdict(float)
     for visit in visits:
         node, began, clock.held_by = visit.node, clock.now, 0
-        issued = clock.run(steps[node], visit, miss_cycles)
+        issued = clock.run(steps[node], visit, miss_cycles, reread_cycles)
         trips[node] += 1
         if node in branches and not (node in unrolled and trips[node] % UNROLLING):
             clock.stop(_BRANCH_CYCLES, node.instructions[-1].line or visit.calling_line)

@@ -39,6 +39,8 @@ class Transfer:
     requests: int = 0
     #: Those that this block has not touched in this way before.
     new_sectors: int = 0
+    #: Those that it last read before a long loop, or much earlier in one. A cache may have lost them.
+    old_sectors: int = 0
     #: L1 passes every write on to L2, a cache line at a time.
     lines_written: int = 0
     #: For an atomic, by sector: how many updates must take turns there.
@@ -81,21 +83,25 @@ def _turns(offsets: Offsets) -> dict[int, int]:
 
 
 class Work(Observer):
-    """Watches one block at a time. L1 is taken to keep all that the block has read."""
+    """Watches one block at a time."""
 
     def __init__(self) -> None:
         self.visits: list[Visit] = []
         self.sectors: defaultdict[Stream, set[int]] = defaultdict(set)
         self.array_bytes: dict[int, int] = {}
         self._transfers: list[Transfer] = []
+        #: The sectors touched since trips were last skipped.
+        self._recent: defaultdict[Stream, set[int]] = defaultdict(set)
 
     def begin(self) -> None:
         self.visits, self.sectors, self._transfers = [], defaultdict(set), []
+        self._recent.clear()
 
     def repeat(self, start: int, times: float) -> None:
         """Counts each visit from number `start` on so many times."""
         for visit in self.visits[start:]:
             visit.weight *= times
+        self._recent.clear()
 
     def steps_since(self, start: int) -> float:
         return sum(visit.weight * len(visit.node.code) for visit in self.visits[start:])
@@ -125,14 +131,17 @@ class Work(Observer):
         stream = (access.region.origin, kind == READ)
         self.array_bytes[access.region.origin] = access.region.layout.size
         seen, lines = self.sectors[stream], int(_distinct(offsets, LINE_BYTES).sum())
-        before = len(seen)
-        seen.update((offsets[offsets != IDLE] // SECTOR_BYTES).tolist())
+        not_recent = set((offsets[offsets != IDLE] // SECTOR_BYTES).tolist()) - self._recent[stream]
+        new = not_recent - seen
+        seen |= new
+        self._recent[stream] |= not_recent
         return Transfer(
             access.line,
             passes=max(shared_passes(offsets, access.width, kind), lines / _LINES_PER_PASS),
             stream=stream,
             requests=access.lanes.warps,
-            new_sectors=len(seen) - before,
+            new_sectors=len(new),
+            old_sectors=len(not_recent) - len(new) if kind == READ else 0,
             lines_written=0 if kind == READ else lines,
             turns=_turns(offsets) if kind == ATOMIC else {},
         )
