@@ -3,8 +3,9 @@
 // plain load and store, which is finished by the time anyone waits for it.
 
 // Starts copying FLOATS floats (1 or 4). If `inside` is false, nothing is read
-// and zeros are written.
-template <int FLOATS>
+// and zeros are written. With AHEAD, a copy of one float also brings the 256
+// bytes around it into the L2 cache.
+template <int FLOATS, bool AHEAD = false>
 __device__ __forceinline__ void
 copy_async(float* shared, const float* global, bool inside) {
     static_assert(FLOATS == 1 || FLOATS == 4, "one float or one float4");
@@ -13,6 +14,10 @@ copy_async(float* shared, const float* global, bool inside) {
     if (FLOATS == 4) {  // .cg goes round the L1 cache; only 16-byte copies may
         asm volatile("{ .reg .pred skip; setp.eq.s32 skip, %2, 0;"
                      "  cp.async.cg.shared.global [%0], [%1], 16, skip; }"
+                     ::"r"(to), "l"(global), "r"(int(inside)) : "memory");
+    } else if (AHEAD) {
+        asm volatile("{ .reg .pred skip; setp.eq.s32 skip, %2, 0;"
+                     "  cp.async.ca.shared.global.L2::256B [%0], [%1], 4, skip; }"
                      ::"r"(to), "l"(global), "r"(int(inside)) : "memory");
     } else {
         asm volatile("{ .reg .pred skip; setp.eq.s32 skip, %2, 0;"

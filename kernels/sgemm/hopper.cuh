@@ -60,32 +60,50 @@ describe(const void* shared, int k_stride, int row_stride) {
            (unsigned long long)(row_stride / 16) << 32;
 }
 
-#define EIGHT(d, i)                                             \
+// An asm statement must name each register. These spell out 32, 64 and 128.
+#define FIRST_32 \
+    "%0, %1, %2, %3, %4, %5, %6, %7, " \
+    "%8, %9, %10, %11, %12, %13, %14, %15, " \
+    "%16, %17, %18, %19, %20, %21, %22, %23, " \
+    "%24, %25, %26, %27, %28, %29, %30, %31"
+#define FIRST_64 \
+    FIRST_32 ", " \
+    "%32, %33, %34, %35, %36, %37, %38, %39, " \
+    "%40, %41, %42, %43, %44, %45, %46, %47, " \
+    "%48, %49, %50, %51, %52, %53, %54, %55, " \
+    "%56, %57, %58, %59, %60, %61, %62, %63"
+#define FIRST_128 \
+    FIRST_64 ", " \
+    "%64, %65, %66, %67, %68, %69, %70, %71, " \
+    "%72, %73, %74, %75, %76, %77, %78, %79, " \
+    "%80, %81, %82, %83, %84, %85, %86, %87, " \
+    "%88, %89, %90, %91, %92, %93, %94, %95, " \
+    "%96, %97, %98, %99, %100, %101, %102, %103, " \
+    "%104, %105, %106, %107, %108, %109, %110, %111, " \
+    "%112, %113, %114, %115, %116, %117, %118, %119, " \
+    "%120, %121, %122, %123, %124, %125, %126, %127"
+#define SUMS_8(d, i)                                            \
     "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3]), \
     "+f"(d[i + 4]), "+f"(d[i + 5]), "+f"(d[i + 6]), "+f"(d[i + 7])
-#define THIRTY_TWO(d, i) \
-    EIGHT(d, i), EIGHT(d, i + 8), EIGHT(d, i + 16), EIGHT(d, i + 24)
+#define SUMS_32(d, i) \
+    SUMS_8(d, i), SUMS_8(d, i + 8), SUMS_8(d, i + 16), SUMS_8(d, i + 24)
+#define SUMS_64(d, i) SUMS_32(d, i), SUMS_32(d, i + 32)
+#define SUMS_128(d, i) SUMS_64(d, i), SUMS_64(d, i + 64)
 
-// Four warps together start acc (64 x 256, FP32) += a (64 x 16, BF16) times b
-// (16 x 256, BF16).
-__device__ __forceinline__ void
-wgmma(float (&acc)[128], unsigned long long a, unsigned long long b) {
-    asm volatile(
-        "wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16 "
-        "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, "
-        "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, "
-        "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, "
-        "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, "
-        "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, "
-        "%80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, "
-        "%96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, "
-        "%112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127}, "
-        // Add to acc; negate neither operand; transpose neither.
-        "%128, %129, 1, 1, 1, 0, 0;"
-        : THIRTY_TWO(acc, 0), THIRTY_TWO(acc, 32), THIRTY_TWO(acc, 64),
-          THIRTY_TWO(acc, 96)
-        : "l"(a), "l"(b));
-}
+// Four warps together start acc (64 x WIDTH, FP32) += a (64 x 16, BF16) times b
+// (16 x WIDTH, BF16). The last five numbers say: add to acc, negate neither
+// operand, and transpose neither.
+#define DEFINE_WGMMA(WIDTH, SUMS, A_AND_B)                                  \
+    __device__ __forceinline__ void                                         \
+    wgmma(float (&acc)[SUMS], unsigned long long a, unsigned long long b) { \
+        asm volatile("wgmma.mma_async.sync.aligned.m64n" #WIDTH             \
+                     "k16.f32.bf16.bf16 {" FIRST_##SUMS "}, " A_AND_B       \
+                     ", 1, 1, 1, 0, 0;"                                     \
+                     : SUMS_##SUMS(acc, 0) : "l"(a), "l"(b));               \
+    }
+DEFINE_WGMMA(64, 32, "%32, %33")
+DEFINE_WGMMA(128, 64, "%64, %65")
+DEFINE_WGMMA(256, 128, "%128, %129")
 
 __device__ __forceinline__ void begin_wgmmas() {
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
@@ -103,11 +121,10 @@ __device__ __forceinline__ void wait_for_wgmmas() {
 
 // Emits nothing, but stops the compiler from moving a use of acc to before
 // this point.
-__device__ __forceinline__ void pin(float (&acc)[128]) {
-    asm volatile(""
-                 : THIRTY_TWO(acc, 0), THIRTY_TWO(acc, 32),
-                   THIRTY_TWO(acc, 64), THIRTY_TWO(acc, 96)
-                 ::"memory");
+template <int SUMS>
+__device__ __forceinline__ void pin(float (&acc)[SUMS]) {
+#pragma unroll
+    for (int e = 0; e < SUMS; ++e) asm volatile("" : "+f"(acc[e])::"memory");
 }
 
 // Two floats, rounded to the nearest BF16 values, in one word: `first` in its

@@ -16,12 +16,12 @@
 #ifndef BM  // a launcher may give all of these with -D
 #define BM 128
 #define BN 256
-#define BK 8
+#define BK 16
 #define WM 64
 #define WN 64
-#define TM 8
-#define TN 16
-#define STAGES 4
+#define TM 16
+#define TN 8
+#define STAGES 3
 // Floats in each access to B and C: 4 if N is a multiple of 4, else 1.
 #define VEC 1
 #endif
@@ -59,16 +59,16 @@ __device__ __forceinline__ int first_col() {
     return warp % (BN / WN) * WN + lane / 2 % ACROSS * 4;
 }
 
-// add_outer_product, up one column and down the next. Each multiply-add then
+// add_outer_product, along one row and back along the next. Each multiply-add then
 // shares an operand with the one before, which the SM keeps at hand rather
 // than read again from the register file.
 __device__ __forceinline__ void
 add_snaking(float (&acc)[TM][TN], const float* a, const float* b) {
 #pragma unroll
-    for (int n = 0; n < TN; ++n) {
+    for (int m = 0; m < TM; ++m) {
 #pragma unroll
-        for (int along = 0; along < TM; ++along) {
-            int m = n % 2 ? TM - 1 - along : along;
+        for (int along = 0; along < TN; ++along) {
+            int n = m % 2 ? TN - 1 - along : along;
             acc[m][n] += a[m] * b[n];
         }
     }
@@ -87,23 +87,28 @@ accumulate(float (&acc)[TM][TN], const float* A, const float* B,
     B += size_t(b_k) * N + b_j;
     int uncopied = depth;
 
-    // Starts copying the next step's tiles. Past any edge, the end of K
-    // included, they fill with zeros.
-    auto fill = [&](Stage& stage) {
+    // Each starts copying one of the next step's tiles. Past any edge, the end
+    // of K included, they fill with zeros.
+    auto fill_a = [&](Stage& stage) {
 #pragma unroll
         for (int i = 0; i < BM; i += THREADS / 8) {
 #pragma unroll
             for (int k = 0; k < BK; k += 8) {
                 bool inside = a_i + i < rows && a_k + k < uncopied;
-                copy_async<1>(&stage.As[a_k + k][a_i + i],
-                              A + size_t(i) * K + k, inside);
+                // A narrow tile goes through A quickly, so it reads ahead.
+                copy_async<1, BN <= 32>(&stage.As[a_k + k][a_i + i],
+                                        A + size_t(i) * K + k, inside);
             }
         }
+    };
+    auto fill_b = [&](Stage& stage) {
         int width = b_k < uncopied ? cols - b_j : 0;
 #pragma unroll
         for (int j = 0; j < BN; j += THREADS / BK * VEC) {
             copy_async<VEC>(&stage.Bs[b_k][b_j + j], B + j, j < width);
         }
+    };
+    auto finish_fill = [&] {
         commit_copies();
         A += BK;
         B += size_t(BK) * N;
@@ -122,13 +127,17 @@ accumulate(float (&acc)[TM][TN], const float* A, const float* B,
     };
 
 #pragma unroll
-    for (int s = 0; s < STAGES - 1; ++s) fill(ring[s]);
+    for (int s = 0; s < STAGES - 1; ++s) {
+        fill_a(ring[s]);
+        fill_b(ring[s]);
+        finish_fill();
+    }
     // Wait for all but the newest STAGES - 2 groups.
     wait_for_copies<STAGES - 2>();  // so stage 0 has landed
     __syncthreads();
     load_fragments(ring[0], 0);
 
-    int reading = 0, spare = STAGES - 1;
+    Stage *reading = ring, *spare = ring + STAGES - 1;
 #pragma unroll 1
     for (int k0 = 0; k0 < depth; k0 += BK) {
 #pragma unroll
@@ -139,27 +148,26 @@ accumulate(float (&acc)[TM][TN], const float* A, const float* B,
                 wait_for_copies<STAGES - 2>();
                 __syncthreads();
                 spare = reading;
-                reading = reading == STAGES - 1 ? 0 : reading + 1;
+                reading = reading == ring + STAGES - 1 ? ring : reading + 1;
             }
-            load_fragments(ring[reading], (k + 1) % BK);
-            if (k == 0) fill(ring[spare]);
+            load_fragments(*reading, (k + 1) % BK);
+            // The copies are spread out among the multiply-adds.
+            if (k == BK / 3) fill_b(*spare);
+            if (k == BK * 3 / 4 - 1) {
+                fill_a(*spare);
+                finish_fill();
+            }
             add_snaking(acc, a[k % 2], b[k % 2]);
         }
     }
     wait_for_copies<0>();  // only zeros are still on their way
 }
 
-// Writes those of four floats that lie before the end of a row, which is
-// `room` floats away.
+#if VEC == 4
+// Writes four floats, unless the row has no `room` left.
 __device__ __forceinline__ void
 store_clipped(float* to, const float* four, int room) {
-    if (VEC == 4) {
-        if (room > 0) store_sums(to, four);
-    } else {
-        for (int e = 0; e < 4; ++e) {
-            if (e < room) to[e] = four[e];
-        }
-    }
+    if (room > 0) store_sums(to, four);
 }
 
 // Writes this thread's outputs into the `rows` x `cols` floats at `out`, whose
@@ -178,6 +186,39 @@ write_tile(float (&acc)[TM][TN], float* out, int rows, int cols, int stride) {
         }
     }
 }
+#else
+// The same, where rows are not aligned. Stored one by one, a thread's four
+// floats would write each sector four times. So a warp lays its squares side by
+// side in shared memory, and its lanes then go along the rows of that patch.
+__device__ __forceinline__ void
+write_tile(float (&acc)[TM][TN], float* out, int rows, int cols, int stride) {
+    constexpr int HIGH = 4 * DOWN, WIDE = 4 * ACROSS;
+    using Patch = float[HIGH][WIDE];
+    static_assert(THREADS / 32 * sizeof(Patch) <= STAGES * sizeof(Stage),
+                  "the ring has room for a patch per warp");
+    __syncthreads();  // nobody reads the ring any more
+    Patch& patch = ((Patch*)ring)[threadIdx.x / 32];
+    int row = first_row() % WM, col = first_col() % WN;
+#pragma unroll
+    for (int m = 0; m < TM; m += 4) {
+#pragma unroll
+        for (int n = 0; n < TN; n += 4) {
+            for (int r = 0; r < 4; ++r)
+                store_sums(&patch[row + r][col], &acc[m + r][n]);
+            __syncwarp();
+            int top = first_row() - row + m * DOWN;
+            int left = first_col() - col + n * ACROSS;
+#pragma unroll 4
+            for (int e = threadIdx.x % 32; e < HIGH * WIDE; e += 32) {
+                int i = top + e / WIDE, j = left + e % WIDE;
+                if (i < rows && j < cols)
+                    out[size_t(i) * stride + j] = patch[e / WIDE][e % WIDE];
+            }
+            __syncwarp();
+        }
+    }
+}
+#endif
 
 #ifndef PARTS_ONLY  // the next rung includes this file for the parts above
 extern "C" __global__ void __launch_bounds__(THREADS)

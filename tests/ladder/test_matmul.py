@@ -75,21 +75,23 @@ def hopper():
 )
 def test_tensor_cores(shape, hopper, operands, assert_product):
     a, b = operands(shape)
+    assert_product(matmul(a, b, rung="tensor_cores"), a, b)
     assert_product(matmul(a, b, tensor_cores=True), a, b)
 
 
 @pytest.mark.gpu
-def test_tensor_core_error_does_not_grow_with_k(hopper, assert_product):
+@pytest.mark.parametrize("rung", ["mma", "tensor_cores"])
+def test_tensor_core_error_does_not_grow_with_k(rung, hopper, assert_product):
     """Equal positive terms are the worst case for sums that round towards zero."""
     a, b = np.full((8, 65536), 0.7, np.float32), np.full((65536, 8), 0.7, np.float32)
-    assert_product(matmul(a, b, tensor_cores=True), a, b, tolerance=5e-5)
+    assert_product(matmul(a, b, rung=rung), a, b, tolerance=5e-5)
 
 
 @pytest.mark.gpu
 def test_tensor_cores_keep_the_exponent_range(hopper, operands, assert_product):
     a, b = operands((33, 35, 64))
     a, b = a * np.float32(1e28), b * np.float32(1e-28)
-    assert_product(matmul(a, b, tensor_cores=True), a, b)
+    assert_product(matmul(a, b, rung="tensor_cores"), a, b)
 
 
 @pytest.mark.gpu
@@ -97,4 +99,5 @@ def test_tensor_cores_keep_the_exponent_range(hopper, operands, assert_product):
 def test_values_that_cannot_be_split_take_the_fp32_path(value, hopper, operands):
     a, b = operands((9, 9, 9))
     a[2, 3] = value
-    np.testing.assert_array_equal(matmul(a, b, tensor_cores=True), matmul(a, b))
+    for options in ({"tensor_cores": True}, {"rung": "tensor_cores"}, {"rung": "mma"}):
+        np.testing.assert_array_equal(matmul(a, b, **options), matmul(a, b))

@@ -15,7 +15,7 @@ from cs61cuda.cli import main
 from cs61cuda.errors import BackendError
 from cs61cuda.ladder.plans import Shape, cube
 from cs61cuda.ladder.product import current_card
-from cs61cuda.ladder.tiles import TILES, Choice, Split
+from cs61cuda.ladder.tiles import GEOMETRIES, Choice, Split
 from cs61cuda.ladder.tuning import saved_tuning
 from cs61cuda.runtime import backend, use_backend
 from cs61cuda.sgemm import RUNGS, SgemmError, matmul, measure
@@ -80,10 +80,11 @@ def every_kernel(card):
                     yield shape, rung.plan(shape, each)
                 except SgemmError:
                     assert rung.needs != "any shape"
-    for tile in TILES:
+    for tile in (tile for tile in GEOMETRIES if tile.runs_on(card)):
         for extra in (3, 4):
-            shape = Shape(tile.bm + 1, tile.bn + extra, 5 * tile.bk + 3)
-            yield shape, Choice(tile, Split(3, 2 * tile.bk)).plan(shape)
+            shape = Shape(tile.bm + 1, tile.bn + extra, 5 * tile.step + 3)
+            # With one SM, a tensor-core block takes every piece in turn.
+            yield shape, Choice(tile, Split(3, 2 * tile.step)).plan(shape, replace(card, sm_count=1))
 
 
 @pytest.mark.parametrize(
@@ -117,7 +118,14 @@ def test_indices_past_two_to_the_31(shape):
     names = [name for name in RUNGS if not name.startswith("specialised")]
     run = measure(shapes=[shape], only=names, repeat=1)
     assert WRONG not in run.table()
-    assert set(run.rates()) >= set(names) - {"tensor_cores"}
+    assert set(run.rates()) >= set(names) - {"thin", "mma", "tensor_cores"}
+
+
+@pytest.mark.parametrize("shape", [(65664, 1, 32768), (1, 32768, 65664)])
+def test_thin_indices_past_two_to_the_31(shape):
+    if backend().device.memory_bytes < 12 * 2**30:
+        pytest.skip("needs 12 GiB on the GPU")
+    assert list(measure(shapes=[shape], only=["thin"], repeat=1).rates()) == ["thin"]
 
 
 def test_a_size_past_the_memory_is_refused():
@@ -139,7 +147,8 @@ def test_bench_measures_and_says_what_it_skipped(card, tmp_path, capsys):
 def test_tune_saves_winners_and_keeps_earlier_ones(card, capsys, operands, assert_product):
     assert main(["tune", "100", "--repeat", "1"]) == 0
     assert main(["tune", "60", "61", "900", "--repeat", "1"]) == 0
-    assert f"[{2 * len(TILES)}/{2 * len(TILES)}]" in capsys.readouterr().err
+    assert "WRONG" not in capsys.readouterr().err
+    assert {tile for tile, _ in saved_tuning(card.name).speeds} == {t for t in GEOMETRIES if t.runs_on(card)}
     assert set(saved_tuning(card.name).winners) == {cube(100), Shape(60, 61, 900)}
     a, b = operands((60, 61, 900))
     assert_product(matmul(a, b), a, b)

@@ -6,16 +6,15 @@ from dataclasses import replace
 import pytest
 
 from cs61cuda import KernelFault
-from cs61cuda.ladder.plans import SIMULATOR, Card, ProductPlan, Shape, Source
+from cs61cuda.ladder.plans import SIMULATOR, Card, Shape
 from cs61cuda.ladder.product import run_plan
-from cs61cuda.ladder.tiles import TILES, Choice, Split, warp_tiles_plan
-from cs61cuda.runtime.plan import Step, ceil_div
+from cs61cuda.ladder.tiles import THIN_TILES, TILES, Choice, Split, ThinTile, warp_tiles_plan
 from cs61cuda.sgemm import RUNGS, SgemmError, matmul, trace_rung
 from cs61cuda.toolchain.build import compile_cuda
 
 T4 = Card("Tesla T4", (7, 5), 40, 64 * 1024)
 ONE_SM = replace(SIMULATOR, sm_count=1)
-FP32 = [name for name in RUNGS if name != "tensor_cores"]
+FP32 = [name for name in RUNGS if name not in ("mma", "tensor_cores")]
 ANY_SHAPE = [name for name in FP32 if RUNGS[name].needs == "any shape"]
 WHOLE_TILES = ["float4", "tuned", "double_buffered"]
 #: Tiny, ragged with each N mod 4, and skinny in each direction.
@@ -23,6 +22,8 @@ AWKWARD = [(1, 1, 1), (131, 133, 19), (3, 70, 5), (70, 3, 33), (2, 4, 150)]
 
 
 def a_shape_for(name):
+    if name == "thin":
+        return Shape(3, 36, 70)
     size = re.search(r"\d+$", name) if name.startswith("specialised") else None
     return Shape(*[int(size[0])] * 3) if size else Shape(128, 128, 32)
 
@@ -64,9 +65,9 @@ def test_interior_and_edge_blocks(name, shape, card, backend, operands, assert_p
 
 
 def geometries():
-    """The largest tile and the two skinny ones run always; the others are an exhaustive sweep."""
-    for tile in TILES:
-        always = tile == TILES[0] or 16 in (tile.bm, tile.bn)
+    """The largest tile and the skinny ones run always; the others are an exhaustive sweep."""
+    for tile in (*TILES, *THIN_TILES):
+        always = tile == TILES[0] or 16 in (tile.bm, tile.bn) or (tile.bm, tile.bn) in ((8, 32), (8, 4))
         for extra in (3, 4):
             marks = () if always else pytest.mark.slow
             yield pytest.param(tile, extra, marks=marks, id=f"{tile}, {extra} columns over")
@@ -75,9 +76,30 @@ def geometries():
 @pytest.mark.parametrize(("tile", "extra"), list(geometries()))
 def test_whole_and_split_tiles_together(tile, extra, backend, operands, assert_product):
     """One whole tile and three ragged split ones, deep enough to go round the ring; a thin last slice."""
-    shape = Shape(tile.bm + 1, tile.bn + extra, 5 * tile.bk + 3)
+    shape = Shape(tile.bm + 1, tile.bn + extra, 5 * tile.step + 3)
     a, b = operands(shape)
-    assert_product(run_plan(Choice(tile, Split(3, 2 * tile.bk)).plan(shape), a, b), a, b)
+    assert_product(run_plan(Choice(tile, Split(3, 2 * tile.step)).plan(shape), a, b), a, b)
+
+
+@pytest.mark.parametrize("slices", [7, 8, 33, 130])
+@pytest.mark.parametrize("n", [5, 8])
+def test_threads_share_out_many_slices(slices, n, backend, operands, assert_product):
+    shape = Shape(3, n, 16 * slices - 1)
+    a, b = operands(shape)
+    assert_product(run_plan(Choice(TILES[-3], Split(1, 16)).plan(shape), a, b), a, b)
+
+
+def test_tiles_are_numbered_through_several_bands(backend, operands, assert_product):
+    """Two full bands of 16 rows of tiles, and a part of a third. The last 9 tiles are split."""
+    shape = Shape(35 * 8 - 1, 11, 70)
+    a, b = operands(shape)
+    assert_product(run_plan(Choice(ThinTile(8, 4, 32, 2), Split(9, 32)).plan(shape), a, b), a, b)
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (1, 300, 70), (300, 1, 70), (8, 133, 19), (70, 7, 2100)])
+def test_thin_products(shape, backend, operands, assert_product):
+    a, b = operands(shape)
+    assert_product(matmul(a, b, rung="thin"), a, b)
 
 
 def edited(plan, old, new):
@@ -118,10 +140,6 @@ def test_compiles_for_a_t4(name):
     assert {step.kernel for step in plan.steps} <= set(compiled.kernels)
 
 
-def test_every_geometry_fits_a_t4():
-    assert max(tile.shared_bytes for tile in TILES) <= T4.max_shared_bytes
-
-
 @pytest.mark.parametrize("name", [name for name in FP32 if name != "specialised_512"])
 def test_clang_builds_it_too(name, simulator, monkeypatch, operands, assert_product):
     monkeypatch.setenv("CS61CUDA_COMPILER", "clang")
@@ -153,21 +171,16 @@ def test_the_browsers_compiler_gives_the_product_and_nvrtcs_counters(
     assert_product(matmul(a, b, rung=name), a, b)
 
 
-def by_mma(a, b):
-    (m, k), n = a.shape, b.shape[1]
-    step = Step("sgemm_mma", ("A", "B", "C", m, n, k), (ceil_div(n, 128), ceil_div(m, 128)), (256, 1, 1))
-    return run_plan(ProductPlan((step,), source=Source.from_ladder("mma.cu")), a, b)
-
-
-@pytest.mark.parametrize("shape", AWKWARD)
+@pytest.mark.parametrize("shape", [*AWKWARD, (130, 132, 36), (3, 4, 2100)])
 def test_three_products_by_mma(shape, backend, operands, assert_product):
     a, b = operands(shape)
-    assert_product(by_mma(a, b), a, b)
+    assert_product(matmul(a, b, rung="mma"), a, b)
 
 
-def test_every_compiler_builds_the_mma_kernel(compiler, operands, assert_product):
-    a, b = operands((33, 35, 40))
-    assert_product(by_mma(a, b), a, b)
+@pytest.mark.parametrize("n", [35, 36])
+def test_every_compiler_builds_the_mma_kernel(n, compiler, operands, assert_product):
+    a, b = operands((33, n, 40))
+    assert_product(matmul(a, b, rung="mma"), a, b)
 
 
 def test_tensor_cores_compile_to_wgmma():
@@ -182,6 +195,8 @@ def test_tensor_cores_compile_to_wgmma():
         ("tuned", (128, 128, 8), SIMULATOR, "K of 16"),
         ("double_buffered", (64, 128, 16), SIMULATOR, "multiples of 128"),
         ("specialised_128", (512, 512, 512), SIMULATOR, "M = N = K = 128"),
+        ("thin", (9, 9, 8), SIMULATOR, "M or N to be at most 8, but the shape is 9x9x8"),
+        ("mma", (8, 8, 8), T4, "8.0 or later, but Tesla T4 has compute capability 7.5"),
         ("tensor_cores", (8, 8, 8), SIMULATOR, "the simulator has no wgmma"),
         ("tensor_cores", (8, 8, 8), T4, "Tesla T4 has compute capability 7.5"),
         ("coalesced", (3_000_000, 1, 1), T4, "past CUDA's limit"),

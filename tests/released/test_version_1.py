@@ -32,12 +32,18 @@ def test_a_tuning_file_opens_whole(tmp_path, monkeypatch):
     monkeypatch.setattr(tuning, "user_data_path", lambda name: tmp_path)
     (tmp_path / "tuning").mkdir()
     shutil.copy(FROZEN / "tuning.json", tmp_path / "tuning" / "NVIDIA-H200.json")
-    written_again = stored.dumps(tuning.saved_tuning("NVIDIA H200").to_fields())
-    assert json.loads(written_again) == json.loads((FROZEN / "tuning.json").read_bytes())
+    frozen = json.loads((FROZEN / "tuning.json").read_bytes())
+    written_again = json.loads(tuning.saved_tuning("NVIDIA H200").to_json())
+    # Format 2 adds two fields, and loses none.
+    for row in (*written_again["paces"], *written_again["winners"]):
+        assert row.pop("kernel") == "tile"
+    for row in written_again["paces"]:
+        del row["pace"]["shortest"]
+    assert written_again == {**frozen, "format": 2}
 
 
 def test_a_recording_opens_whole():
-    recording = stored.load(FROZEN / "recording.json", Recording.from_fields, "")
+    recording = stored.load(FROZEN / "recording.json", Recording.from_fields, 1, "")
     assert json.loads(recording.to_json()) == json.loads((FROZEN / "recording.json").read_bytes())
 
 

@@ -18,7 +18,11 @@ from cs61cuda.runtime import backend, gpu_missing
 
 #: The sizes of the runs that ship with the course, where they go beyond the defaults.
 _BOOK_SHAPES = {
-    "ladder": (*map(cube, (4096, 128, 512, 1000, 4095, 4097, 8192)), Shape(128, 128, 16384)),
+    "ladder": (
+        *map(cube, (4096, 128, 512, 1000, 4095, 4097, 8192)),
+        Shape(128, 128, 16384),
+        Shape(1, 4096, 4096),
+    ),
     "block_shapes": (*DEFAULT_SHAPES["block_shapes"], cube(8192)),
     "profile": tuple(map(cube, (4096, 4095))),
 }

@@ -21,16 +21,25 @@ TWELVE_SHAPES = (
     Shape(8192, 128, 4096),
     Shape(128, 128, 16384),
 )
+THIN_SHAPES = (
+    Shape(1, 4096, 4096),
+    Shape(4096, 1, 4096),
+    Shape(4096, 16, 4096),
+    Shape(8, 4096, 4096),
+    Shape(6000, 28, 3000),
+)
 #: The shapes of each kind that takes any, unless others are given. All of these kinds need the ladder.
 DEFAULT_SHAPES = {
     "ladder": (cube(4096),),
     "shapes": TWELVE_SHAPES,
+    "thin": THIN_SHAPES,
     "block_shapes": (cube(1024), cube(2048), cube(4096)),
     "profile": (cube(4096),),
 }
 CONTESTANTS = {
     "ladder": (*RUNGS, *PEERS),
-    "shapes": ("matmul", "tensor_cores", CUBLAS, CUTLASS),
+    "shapes": (*products.MATMUL, CUBLAS, CUTLASS),
+    "thin": (*products.MATMUL, CUBLAS),
     "profile": (*RUNGS, CUBLAS),
 }
 MAX_REPEAT = 1000
@@ -92,7 +101,8 @@ def _rows(bench: Bench, request: Request) -> Iterator[Row]:
             return products.block_shapes(bench, request.shapes, request.repeat)
         case "profile":
             return profile.profile(bench, request.shapes, request.names)
-    return products.against_peers(bench, request.shapes, request.names, request.repeat)
+    planners = products.EACH_RUNG if request.kind == "ladder" else products.MATMUL
+    return products.against_peers(bench, planners, request.shapes, request.names, request.repeat)
 
 
 def run_request(request: Request, command: str, progress: Progress | None) -> Recording:

@@ -62,7 +62,7 @@ def plot(recording: Measurements, case: str | None = None) -> Figure:
     axes = figure.subplots()
     if recording.kind in ("vector_add", "block_shapes"):
         _lines(axes, recording)
-    elif recording.kind == "shapes":
+    elif recording.kind in ("shapes", "thin"):
         _groups(axes, recording)
     else:
         _bars(axes, recording, recording.at(case)[0].case)

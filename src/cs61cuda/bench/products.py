@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import statistics
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -13,12 +14,17 @@ from cs61cuda.bench import peers
 from cs61cuda.bench.rows import CPU, CUBLAS, CUTLASS, WRONG, Row
 from cs61cuda.bench.timer import STREAMING, Bench
 from cs61cuda.bench.verify import Product, WrongResultError, product_on, verifier
-from cs61cuda.ladder.plans import ProductPlan, SgemmError, Shape
-from cs61cuda.ladder.rungs import RUNGS, coalesced_plan
+from cs61cuda.ladder.plans import Card, ProductPlan, SgemmError, Shape
+from cs61cuda.ladder.rungs import RUNGS, coalesced_plan, fastest_plan
 from cs61cuda.runtime.launch import LibraryCall, Work
 
 #: One of our plans, a peer, or the reason why a contestant cannot run.
 Entry = ProductPlan | peers.Peer | str
+
+Planners = Mapping[str, Callable[[Shape, Card], ProductPlan]]
+EACH_RUNG: Planners = {name: rung.plan for name, rung in RUNGS.items()}
+#: What `matmul` runs, by default and with `tensor_cores=True`.
+MATMUL: Planners = {"matmul": fastest_plan, "tensor_cores": partial(fastest_plan, tensor_cores=True)}
 
 BLOCKS = ((64, 16), (32, 32), (16, 64), (64, 4), (32, 8), (16, 16), (8, 8), (1, 64))
 _CPU_ROUNDS, _CPU_PATIENCE_SECONDS = 5, 1.0
@@ -36,15 +42,18 @@ def load_peers(bench: Bench, names: Sequence[str]) -> dict[str, Entry]:
     return found
 
 
-def rung_entries(bench: Bench, shape: Shape, names: Sequence[str]) -> dict[str, Entry]:
+def _entries(shape: Shape, card: Card, names: Sequence[str], planners: Planners) -> dict[str, Entry]:
     entries: dict[str, Entry] = {}
-    for name in names:
-        if rung := RUNGS.get("split_k" if name == "matmul" else name):
-            try:
-                entries[name] = rung.plan(shape, bench.card)
-            except SgemmError as refusal:
-                entries[name] = str(refusal)
+    for name in filter(planners.__contains__, names):
+        try:
+            entries[name] = planners[name](shape, card)
+        except SgemmError as refusal:
+            entries[name] = str(refusal)
     return entries
+
+
+def rung_entries(bench: Bench, shape: Shape, names: Sequence[str]) -> dict[str, Entry]:
+    return _entries(shape, bench.card, names, EACH_RUNG)
 
 
 def work_of(product: Product, entry: ProductPlan | peers.Peer) -> Sequence[Work]:
@@ -98,8 +107,10 @@ def _rows(bench: Bench, shape: Shape, entries: Mapping[str, Entry], repeat: int,
         return [*rows, _on_cpu(product)] if cpu else rows
 
 
-def against_peers(bench: Bench, shapes: Sequence[Shape], names: Sequence[str], repeat: int) -> Iterator[Row]:
-    ours = {shape: rung_entries(bench, shape, names) for shape in shapes}
+def against_peers(
+    bench: Bench, planners: Planners, shapes: Sequence[Shape], names: Sequence[str], repeat: int
+) -> Iterator[Row]:
+    ours = {shape: _entries(shape, bench.card, names, planners) for shape in shapes}
     entries = [entry for entries in ours.values() for entry in entries.values()]
     bench.report("compiling")
     bench.compile(

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
     from cs61cuda.widgets import LadderChart
 
+FORMAT = 1
+
 
 class Recording(Measurements):
     """Measurements that can be shown and stored."""
@@ -70,7 +72,7 @@ class Recording(Measurements):
             {key: value for key, value in row.items() if value not in (None, "", {})}
             for row in fields.pop("rows")
         ]
-        return stored.dumps({**fields, "rows": rows})
+        return stored.dumps({**fields, "rows": rows}, FORMAT)
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Recording:
@@ -92,4 +94,6 @@ def check_kind(kind: str) -> None:
 def recorded(kind: str = "ladder") -> Recording:
     """A run that ships with the course. It needs neither a GPU nor the ladder's kernels."""
     check_kind(kind)
-    return stored.load(stored.RECORDED / f"{kind}.json", Recording.from_fields, "Install cs61cuda again.")
+    return stored.load(
+        stored.RECORDED / f"{kind}.json", Recording.from_fields, FORMAT, "Install cs61cuda again."
+    )

@@ -13,6 +13,7 @@ from cs61cuda.ladder.plans import SgemmError
 KINDS = {
     "ladder": "Every rung beside cuBLAS, CUTLASS and the CPU",
     "shapes": "matmul beside cuBLAS and CUTLASS",
+    "thin": "matmul beside cuBLAS, where M or N is small",
     "vector_add": "Vector add, by threads per block and length",
     "block_shapes": "One output per thread, by block shape (x by y)",
     "ceilings": "Memory bandwidth and FP32 peak",

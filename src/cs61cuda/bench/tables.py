@@ -107,6 +107,6 @@ def table(recording: Measurements) -> str:
     elif recording.kind == "profile":
         parts = [_counters(case, recording.at(case)) for case in recording.cases]
     else:
-        body = _against_cublas(recording) if recording.kind == "shapes" else _sweep(recording)
+        body = _against_cublas(recording) if recording.kind in ("shapes", "thin") else _sweep(recording)
         parts = ["\n".join([body, *_not_timed(recording)])]
     return "\n\n".join([f"{KINDS[recording.kind]}\n{recording.label}", *parts])

@@ -1,4 +1,4 @@
-"""`cs61cuda tune`: try every tile geometry on this GPU, and save what won for `matmul` to use."""
+"""`cs61cuda tune`: try every geometry on this GPU, and save what won for `matmul` to use."""
 
 from __future__ import annotations
 
@@ -33,6 +33,6 @@ def main(argv: Sequence[str]) -> int:
         print(f"{shape!s:>18}  {choice.plan(shape).detail}")
     if earlier := saved_tuning(device):
         found = replace(found, winners={**earlier.winners, **found.winners})
-    stored.save(tuning_path(device), stored.dumps(found.to_fields()))
+    stored.save(tuning_path(device), found.to_json())
     print(f"Saved for {device} in {tuning_path(device)}")
     return 0

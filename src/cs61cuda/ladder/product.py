@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from cs61cuda import cuda
 from cs61cuda.errors import KernelFault, TooLargeError
-from cs61cuda.ladder.plans import SIMULATOR, Card, ProductPlan, SgemmError, Source, require_ladder
-from cs61cuda.ladder.rungs import find_rung
+from cs61cuda.ladder.plans import SIMULATOR, Card, ProductPlan, SgemmError, Source, as_shape, require_ladder
+from cs61cuda.ladder.rungs import fastest_plan, find_rung
 from cs61cuda.runtime import backend
 from cs61cuda.runtime.buffers import Fill
 from cs61cuda.runtime.launch import Launch
 from cs61cuda.runtime.plan import bound
+from cs61cuda.runtime.staging import read_buffer
 from cs61cuda.toolchain.build import compiler_name
 
 Matrix = NDArray[np.float32]
@@ -72,12 +73,10 @@ def on_device(
 
 
 def run_plan(plan: ProductPlan, a: Matrix, b: Matrix) -> Matrix:
-    c = np.empty((a.shape[0], b.shape[1]), np.float32)
     with on_device(plan, a, b) as (steps, result):
         for step in steps:
             step.run()
-        cuda.memcpy_dtoh(c, result)
-    return c
+        return read_buffer(result).view(np.float32).reshape(result.shape)
 
 
 def _check_operands(a: object, b: object) -> None:
@@ -109,10 +108,10 @@ def _splits_safely(matrix: Matrix) -> bool:
 def matmul(a: Matrix, b: Matrix, *, rung: str | None = None, tensor_cores: bool = False) -> Matrix:
     """The product of two float32 matrices, on the GPU or on the simulator.
 
-    By default it is computed in FP32 by the best tile and split for this shape and device. `rung` names
-    one kernel of the ladder to use instead. `tensor_cores=True` (H100 and H200 only) is several times
-    faster on large matrices; its error is about 1e-5 rather than 1e-6, and if an input holds an infinity,
-    a NaN or a value past 3.39e38, the FP32 kernel runs in its place.
+    By default it is computed in FP32 by the best kernel, tile and split for this shape and device. `rung`
+    names one kernel of the ladder to use instead. `tensor_cores=True` (H100 and H200 only) uses tensor cores
+    where they are faster, which is several times on large matrices; their error is about 1e-5 rather than
+    1e-6. If an input holds an infinity, a NaN or a value past 3.39e38, FP32 is always used.
     """
     require_ladder()
     _check_operands(a, b)
@@ -120,13 +119,15 @@ def matmul(a: Matrix, b: Matrix, *, rung: str | None = None, tensor_cores: bool 
         raise SgemmError(f"`a` is {a.shape} and `b` is {b.shape}: a's columns must be as many as b's rows.")
     if tensor_cores and rung not in (None, "tensor_cores"):
         raise SgemmError(f"tensor_cores=True and rung={rung!r} ask for different kernels. Give one of them.")
-    chosen = find_rung("tensor_cores" if tensor_cores else "split_k" if rung is None else rung)
-    shape = (a.shape[0], b.shape[1], a.shape[1])
-    if 0 in shape:
-        return np.zeros(shape[:2], np.float32)
-    plan = chosen.plan(shape, current_card())
+    chosen = None if rung is None else find_rung(rung)
+    sides = (a.shape[0], b.shape[1], a.shape[1])
+    if 0 in sides:
+        return np.zeros(sides[:2], np.float32)
+    shape, card = as_shape(sides), current_card()
+    plan = chosen.plan(shape, card) if chosen else fastest_plan(shape, card, tensor_cores)
     if backend().name == "sim":
         check_simulated_size(*shape)
-    if chosen.name == "tensor_cores" and not (_splits_safely(a) and _splits_safely(b)):
-        plan = find_rung("split_k").plan(shape, current_card())
+    splits = tensor_cores or rung in ("mma", "tensor_cores")
+    if splits and not (_splits_safely(a) and _splits_safely(b)):
+        plan = fastest_plan(shape, card)
     return run_plan(plan, np.ascontiguousarray(a), np.ascontiguousarray(b))

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from cs61cuda.ladder import dispatch
 from cs61cuda.ladder.plans import (
-    FLOAT_BYTES,
     SIMULATOR,
     Card,
     ProductPlan,
@@ -19,12 +18,12 @@ from cs61cuda.ladder.plans import (
     require_ladder,
     whole_source,
 )
-from cs61cuda.ladder.tiles import warp_tiles_plan
+from cs61cuda.ladder.tiles import TensorTile, ThinTile, Tile, warp_tiles_plan
 from cs61cuda.listings import listing
 from cs61cuda.runtime.plan import Step, ceil_div
 
-#: How much of K the tensor cores sum before their result is added to C with ordinary rounding.
-TENSOR_DEPTH = 2048
+#: The most rows, or columns, that the thin rung takes.
+_THIN = 8
 
 
 @dataclass(frozen=True)
@@ -113,8 +112,12 @@ def _guarded(name: str, shape: Shape, card: Card, **macros: int) -> ProductPlan:
     return _one_launch(name, shape, 64, 64, (128, 1, 1), BM=64, BN=64, BK=16, TM=8, TN=4, **macros)
 
 
+def _rows_are_aligned(shape: Shape) -> bool:
+    return shape.n % 4 == 0 and shape.k % 4 == 0
+
+
 def _boundary(shape: Shape, card: Card) -> ProductPlan:
-    return _guarded("boundary", shape, card, ALIGNED=int(shape.n % 4 == 0 and shape.k % 4 == 0))
+    return _guarded("boundary", shape, card, ALIGNED=int(_rows_are_aligned(shape)))
 
 
 def _warp_tiles(shape: Shape, card: Card) -> ProductPlan:
@@ -122,32 +125,31 @@ def _warp_tiles(shape: Shape, card: Card) -> ProductPlan:
 
 
 def _split_k(shape: Shape, card: Card) -> ProductPlan:
-    return dispatch.best_choice(shape, card).plan(shape)
+    return dispatch.best_choice(shape, card, (Tile,)).plan(shape, card)
+
+
+def _thin(shape: Shape, card: Card) -> ProductPlan:
+    if min(shape.m, shape.n) > _THIN:
+        raise _UnsuitedError(f"the shape is {shape}")
+    return dispatch.best_choice(shape, card, (ThinTile,)).plan(shape, card)
+
+
+def _capability_of(card: Card) -> str:
+    return "{} has compute capability {}.{}".format(card.name, *card.capability)
+
+
+def _mma(shape: Shape, card: Card) -> ProductPlan:
+    if card.capability < (8, 0):
+        raise _UnsuitedError(_capability_of(card))
+    return _one_launch("mma", shape, 128, 128, (128, 1, 1), VEC=4 if _rows_are_aligned(shape) else 1)
 
 
 def _tensor_cores(shape: Shape, card: Card) -> ProductPlan:
     if card is SIMULATOR:
         raise _UnsuitedError("the simulator has no wgmma")
     if card.capability != (9, 0):
-        raise _UnsuitedError("{} has compute capability {}.{}".format(card.name, *card.capability))
-    bm, bn, bk, stages = 128, 256, 32, 4
-    down, across, steps = ceil_div(shape.m, bm), ceil_div(shape.n, bn), ceil_div(shape.k, bk)
-    launches = [
-        Step("split_a", ("A", "a_parts", shape.m, shape.k), (down * steps, 1), (256, 1, 1)),
-        Step("split_b", ("B", "b_parts", shape.n, shape.k), (across * steps, 1), (256, 1, 1)),
-    ]
-    a_bytes, b_bytes = bm * bk * FLOAT_BYTES, bn * bk * FLOAT_BYTES
-    for first in range(0, steps, TENSOR_DEPTH // bk):
-        args = ("a_parts", "b_parts", "C", *shape, first, min(TENSOR_DEPTH // bk, steps - first))
-        launches.append(
-            Step("sgemm_tensor_cores", args, (down * across, 1), (288, 1, 1), stages * (a_bytes + b_bytes))
-        )
-    return ProductPlan(
-        tuple(launches),
-        {"a_parts": down * steps * a_bytes, "b_parts": across * steps * b_bytes},
-        source=replace(Source.from_ladder("tensor_cores.cu"), options=("-arch=sm_90a",)),
-        detail=f"{bm}x{bn}x{bk}, three BF16 products",
-    )
+        raise _UnsuitedError(_capability_of(card))
+    return dispatch.best_choice(shape, card, (TensorTile,)).plan(shape, card)
 
 
 def _rung(
@@ -182,6 +184,13 @@ _LADDER = (
     _rung("warp_tiles", "A tile for each warp, fed by a cp.async pipeline", _warp_tiles),
     _rung("split_k", "Several blocks share a tile when SMs would be idle", _split_k),
     _rung(
+        "thin",
+        "A block's threads share out K, for a matrix times a vector",
+        _thin,
+        f"M or N to be at most {_THIN}",
+    ),
+    _rung("mma", "Three BF16 products, a warp at a time", _mma, "a GPU of compute capability 8.0 or later"),
+    _rung(
         "tensor_cores",
         "Three BF16 products on the tensor cores",
         _tensor_cores,
@@ -197,3 +206,12 @@ def find_rung(name: str) -> Rung:
     if not isinstance(name, str) or name not in RUNGS:
         raise SgemmError(f"There is no rung named {name!r}. The rungs are: {', '.join(RUNGS)}.")
     return RUNGS[name]
+
+
+def fastest_plan(shape: Shape, card: Card, tensor_cores: bool = False) -> ProductPlan:
+    """What `matmul` runs unless a rung is named. Raises SgemmError if the card lacks such tensor cores."""
+    if tensor_cores:
+        RUNGS["tensor_cores"].plan(shape, card)
+    return dispatch.best_choice(shape, card, dispatch.ANY if tensor_cores else dispatch.FP32).plan(
+        shape, card
+    )

@@ -9,17 +9,16 @@ from typing import Any, TypeVar
 
 from cs61cuda.ladder.plans import SgemmError
 
-FORMAT = 1
 #: The runs that ship with the course.
 RECORDED = Path(__file__).with_name("recorded")
 
 T = TypeVar("T")
 
 
-def dumps(fields: dict[str, Any]) -> str:
+def dumps(fields: dict[str, Any], version: int) -> str:
     """JSON with a line for each item of a list, so that a new run makes a readable diff."""
     lines = []
-    for name, value in {"format": FORMAT, **fields}.items():
+    for name, value in {"format": version, **fields}.items():
         if isinstance(value, list | tuple) and value:
             items = ",\n".join(f"  {json.dumps(item, allow_nan=False)}" for item in value)
             lines.append(f' "{name}": [\n{items}\n ]')
@@ -28,16 +27,16 @@ def dumps(fields: dict[str, Any]) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def load(path: Path, parse: Callable[[dict[str, Any]], T], remedy: str) -> T:
+def load(path: Path, parse: Callable[[dict[str, Any]], T], newest: int, remedy: str) -> T:
     """What `parse` makes of the file's fields. A damaged or newer file is refused by name."""
     try:
         fields = json.loads(path.read_text(encoding="utf-8"))
         found = fields.pop("format")
-        if found <= FORMAT:
+        if found <= newest:
             return parse(fields)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise SgemmError(f"{path} cannot be read ({type(error).__name__}: {error}). {remedy}") from None
-    raise SgemmError(f"{path} has format {found}, but this cs61cuda reads up to {FORMAT}. Upgrade cs61cuda.")
+    raise SgemmError(f"{path} has format {found}, but this cs61cuda reads up to {newest}. Upgrade cs61cuda.")
 
 
 def save(path: Path, text: str) -> None:
