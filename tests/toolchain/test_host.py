@@ -151,6 +151,19 @@ def test_ziglang_stands_in_for_a_missing_compiler(monkeypatch):
         call(n=5)
 
 
+@pytest.mark.system
+def test_ziglang_without_file_locks_is_never_blamed_on_the_learner(tmp_path, monkeypatch):
+    zig = tmp_path / "zig"
+    as_under_wine = "cell.cpp:1:1: error: checking cache failed: manifest_create Unexpected"
+    zig.write_text(f"#!/bin/sh\necho '{as_under_wine}' >&2\nexit 1\n", encoding="utf-8")
+    zig.chmod(0o755)
+    monkeypatch.setenv("CS61CUDA_CXX", "zig")
+    for module in ("tools", "host.build"):
+        monkeypatch.setattr(f"cs61cuda.toolchain.{module}.find_zig", lambda: str(zig))
+    with pytest.raises(BackendError, match=r"ziglang cannot use its cache .*\n.*file locks"):
+        HostModule("int main() { /* No other test has built this. */ }").run_main()
+
+
 def test_ziglang_runs_a_parallel_loop_and_names_an_unset_variable(monkeypatch):
     monkeypatch.setenv("CS61CUDA_CXX", "zig")
     loop = """#include <omp.h>

@@ -34,6 +34,8 @@ _UNDEFINED = ["-fsanitize=undefined", "-fno-sanitize-recover=all", *_GUARD_PAGES
 _WITHOUT_ASAN = [_UNDEFINED + _SPOIL, _GUARD_PAGES + _SPOIL, _GUARD_PAGES]
 _PROBE_LIMITS = Limits(cpu_seconds=2, wall_seconds=30)
 _NEEDS_LIBRARY = re.compile("file not found|undefined symbol")
+#: ziglang words this as an error on line 1 of the source.
+_ZIG_CACHE_FAILED = re.compile("checking cache failed: .*")
 _MESSAGE = re.compile(r"^(.+?):(\d+):(?:\d+:)? (?:fatal )?(error|warning): (.*)$", re.MULTILINE)
 
 
@@ -90,6 +92,12 @@ def _run_zig(
     env = {"ZIG_GLOBAL_CACHE_DIR": str(libraries), "ZIG_LOCAL_CACHE_DIR": "cache"}
     run = partial(run_compiler, files=files, output=PROGRAM, runner=runner, limits=_ZIG_LIMITS, env=env)
     program, log = run([*command, "-nostdlib++"], writable=[libraries])
+    if program is None and (failed := _ZIG_CACHE_FAILED.search(log)):
+        raise BackendError(
+            f"ziglang cannot use its cache in {libraries} ({failed[0].strip()}).\n"
+            "Your code is not at fault. That folder must be writable, and must allow file locks. "
+            "Otherwise, install g++."
+        )
     if program is None and _NEEDS_LIBRARY.search(log):
         return run(command, writable=[libraries])
     return program, log
