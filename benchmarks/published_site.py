@@ -58,11 +58,11 @@ def first_kernel(context: BrowserContext, address: str) -> Locator:
     return page.locator('div.cell[data-language="cpp"]', has_text="%%cuda").first
 
 
-def edit_and_run(cell: Locator) -> float:
+def edit_and_run(cell: Locator, declaration: str = "__device__ int") -> float:
     cell.locator(".cm-content").click()
     cell.page.keyboard.press("ControlOrMeta+End")
     # New code each time, so that no cache can answer.
-    cell.page.keyboard.insert_text(f"\n__device__ int edit_{time.time_ns()};")
+    cell.page.keyboard.insert_text(f"\n{declaration} edit_{time.time_ns()};")
     return cell.evaluate(TIME_A_RUN)
 
 
@@ -84,8 +84,9 @@ def main() -> None:
     memory.start()
 
     cold, cached, edits = [], [], []
+    cpp_edit = None
     with sync_playwright() as playwright:
-        for _ in range(ROUNDS):
+        for rounds_left in reversed(range(ROUNDS)):
             with tempfile.TemporaryDirectory() as profile:
                 context = playwright.chromium.launch_persistent_context(
                     profile, executable_path=shutil.which("chromium")
@@ -101,6 +102,11 @@ def main() -> None:
                 cell = first_kernel(context, address)
                 cached.append(cell.evaluate(TIME_A_RUN))
                 edits += [edit_and_run(cell) for _ in range(EDITS)]
+                peak = memory.peak
+                cpp = cell.page.locator('div.cell[data-language="cpp"]', has_text="%%cpp")
+                # The build compiled these cells as they are, so only an edit starts the compiler on them.
+                if not rounds_left and cpp.count():
+                    cpp_edit = edit_and_run(cpp.first, "int")
                 context.close()
 
     print(f"{os.cpu_count()} cores")
@@ -108,7 +114,9 @@ def main() -> None:
     report("First result, cold", cold)
     report("First result, from the cache", cached)
     report("A later edit", edits)
-    print(f"Most memory in a renderer: {memory.peak / 1e6:.0f} MB")
+    print(f"Most memory in a renderer: {peak / 1e6:.0f} MB")
+    if cpp_edit:
+        print(f"Then a first edit of a %%cpp cell: {cpp_edit / 1e3:.2f} s, and {memory.peak / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

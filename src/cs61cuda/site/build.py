@@ -81,7 +81,7 @@ class Site:
     def _add_runtime(self, folder: Path) -> bool:
         print("Packing Python and the compiler for the browser. The first time downloads 45 MB.", flush=True)
         try:
-            write_runtime(self.course, folder)
+            write_runtime(self.course, self.pages, folder)
         except FetchError as error:
             shutil.rmtree(folder, ignore_errors=True)
             print(f"{error}\nSo this site is read-only: its cells will not run. Build it again when online.")

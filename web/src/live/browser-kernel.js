@@ -7,7 +7,7 @@ import { Kernel, PYTHON_DIED } from "./kernel.js";
 /** A cell that may need the C++ libraries: %%cpp, or a CUDA program. */
 const HOST_CODE = /\bcpp\b|\bmain\s*\(/;
 const LABEL = "Simulator, in your browser";
-const PYTHON_PARTS = ["python", "script", "stdlib", "packages", "course", "listings"];
+const PYTHON_PARTS = ["python", "script", "stdlib", "packages", "course", "programs", "listings"];
 /** The compiler and NumPy's loops cannot be interrupted, so a Stop that goes unheard ends the worker. */
 const STOP_PATIENCE_MS = 5000;
 const FORCED_STOP = "Stopped, by restarting Python";

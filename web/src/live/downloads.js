@@ -1,6 +1,6 @@
 // Fetches the parts of the in-browser runtime, and keeps them in the browser's cache.
 
-const MANIFEST_VERSION = 1;
+const MANIFEST_VERSION = 2;
 
 const failure = (name, cause) =>
   new Error(`The download of ${name} failed (${cause}). Check your connection, then try again.`);
@@ -25,7 +25,7 @@ async function download(url, options, onBytes = () => {}) {
         controller.enqueue(chunk);
       },
     });
-    return await new Response(response.body.pipeThrough(counter)).arrayBuffer();
+    return await new Response(response.body.pipeThrough(counter)).blob();
   } catch (error) {
     throw failure(name, error.message);
   }
@@ -40,7 +40,7 @@ export class Downloads {
 
   /** `onProgress(arrived, wanted)` gets counts of bytes, for what was not in the cache. */
   static async open(manifestUrl, onProgress) {
-    const text = new TextDecoder().decode(await download(manifestUrl, { cache: "no-cache" }));
+    const text = await (await download(manifestUrl, { cache: "no-cache" })).text();
     if (!text.startsWith("{")) throw failure("manifest.json", "another page came instead");
     const manifest = JSON.parse(text);
     if (manifest.version !== MANIFEST_VERSION) throw new Error("The site has been updated. Reload the page.");
@@ -79,7 +79,7 @@ export class Downloads {
 
     this.#wanted += bytes;
     const count = (more) => this.onProgress((this.#arrived += more), this.#wanted);
-    const blob = new Blob([await download(url, { cache: Downloads.#failed ? "reload" : "default" }, count)]);
+    const blob = await download(url, { cache: Downloads.#failed ? "reload" : "default" }, count);
     if (blob.size !== bytes) {
       Downloads.#failed = true;
       throw failure(file, `${blob.size} of ${bytes} bytes came`);

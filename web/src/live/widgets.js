@@ -58,6 +58,14 @@ class Model {
   }
 }
 
+/** A canvas holds megabytes until it is collected, and a reader who edits a kernel draws many. */
+function releaseCanvases(root) {
+  for (const node of root.querySelectorAll("*")) {
+    if (node instanceof HTMLCanvasElement) node.width = node.height = 0;
+    else if (node.shadowRoot) releaseCanvases(node.shadowRoot);
+  }
+}
+
 export class Widgets {
   #models = new Map();
   #outputs = new Map();
@@ -116,6 +124,7 @@ export class Widgets {
       await model.initialized;
       const cleanUp = await widget.render?.({ model, el, signal });
       if (typeof cleanUp === "function") signal.addEventListener("abort", cleanUp);
+      signal.addEventListener("abort", () => releaseCanvases(el));
     };
     render().catch((error) => {
       el.replaceChildren(element("p", { className: "cs-note" }, `This widget failed: ${error.message}`));

@@ -10,7 +10,7 @@ import tarfile
 import tempfile
 import time
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -26,7 +26,7 @@ from cs61cuda.toolchain.wasm.llvm import CLANG, SCRIPTS, TAR, WASI, service_fold
 Files = Mapping[str, bytes]
 
 MANIFEST = "manifest.json"
-MANIFEST_VERSION = 1
+MANIFEST_VERSION = 2
 
 _HERE = Path(__file__).resolve().parent
 #: How long the cache keeps parts that newer ones have replaced.
@@ -72,8 +72,10 @@ def _zip(files: Files) -> bytes:
 
 
 def _compressed(content: bytes) -> bytes:
-    """The highest levels save another twentieth, and take three times as long."""
-    return zstandard.ZstdCompressor(level=16, threads=-1, write_checksum=True).compress(content)
+    """As js/unpacked.js reads it: the content's length, then the content under Zstandard."""
+    # The highest levels save another twentieth, and take three times as long.
+    compressor = zstandard.ZstdCompressor(level=16, threads=-1, write_checksum=True)
+    return len(content).to_bytes(4, "little") + compressor.compress(content)
 
 
 def _write_all(folder: Path, files: Files) -> None:
@@ -101,17 +103,17 @@ def _wheel_files() -> dict[str, bytes]:
     return {name: content for name, content in files.items() if not _matches(name, _UNUSED)}
 
 
-def _precompile(files: Files) -> dict[str, bytes]:
-    """The .pyc of each module that a page imports first, and the compiler's cache, by path in Pyodide."""
+def _precompile(program: str, files: Files, *, may_fail: bool = False) -> dict[str, bytes]:
+    """Runs one of our programs in Pyodide. Gives the .pyc files and cache entries that it made, by path."""
     with tempfile.TemporaryDirectory(prefix="cs61cuda-") as scratch:
         folder = Path(scratch).resolve()
         _write_all(folder / "packages", files)
         (folder / "compiled").mkdir()
-        script = _HERE / "js" / "precompile.js"
-        command = [*node_and_npm()[0], str(script), str(package("npm", "pyodide")), str(folder)]
+        command = [*node_and_npm()[0], str(_HERE / "js" / "precompile.js"), str(_HERE / program)]
+        command += [str(package("npm", "pyodide")), str(folder)]
         command += [str(SCRIPTS / "node-service.js"), *service_folders()]
         done = LOCAL.run(command, folder, COMPILER_LIMITS)
-        if done.returncode:
+        if done.returncode and not may_fail:
             raise BackendError(f"The course does not start in Pyodide:\n{done.log[-3000:]}")
         return _tree(folder / "compiled") | _tree(folder / "packages" / _CACHE, _CACHE)
 
@@ -129,13 +131,36 @@ def _compiled_in_place(files: Files, compiled: Files, prefix: str) -> dict[str, 
 
 def _python_parts() -> Iterator[tuple[str, bytes]]:
     ours, wheels = _our_files(), _wheel_files()
-    compiled = _precompile({**wheels, **ours})
+    compiled = _precompile("precompile.py", {**wheels, **ours})
     with zipfile.ZipFile(package("npm", "pyodide") / "python_stdlib.zip") as zipped:
         stdlib = {name: zipped.read(name) for name in zipped.namelist()}
     yield "stdlib", _zip(_compiled_in_place(stdlib, compiled, _STDLIB))
     yield "packages", _tar(_compiled_in_place(wheels, compiled, "packages/"))
     cache = {name: content for name, content in compiled.items() if name.startswith(_CACHE)}
     yield "course", _tar(_compiled_in_place(ours, compiled, "packages/") | cache)
+
+
+def _cells_of_cpp_chapters(chapters: Iterable[Path]) -> list[str]:
+    import jupytext
+
+    cells = []
+    for chapter in chapters:
+        text = chapter.read_text(encoding="utf-8-sig")
+        if "%%cpp" in text:
+            notebook = jupytext.reads(text, fmt="md:myst")
+            sources = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+            if any(source.lstrip().startswith("%%cpp") for source in sources):
+                cells += sources
+    return cells
+
+
+def _program_parts(cells: list[str]) -> Iterator[tuple[str, bytes]]:
+    """The C++ programs that `cells` build. If one never ends or kills Python, a page compiles the rest."""
+    cache: Files = {}
+    if cells:
+        files = {**_wheel_files(), **_our_files(), "cells.json": json.dumps(cells).encode()}
+        cache = _precompile("precompile_cpp.py", files, may_fail=True)
+    yield "programs", _tar(cache)
 
 
 def _fixed_parts() -> Iterator[tuple[str, bytes]]:
@@ -176,12 +201,14 @@ def _scripts() -> dict[str, bytes]:
     }
 
 
-def write_runtime(course: Path, folder: Path) -> None:
-    """Fills `folder` with the runtime and its manifest. Raises FetchError."""
+def write_runtime(course: Path, pages: Iterable[str], folder: Path) -> None:
+    """Fills `folder` with the runtime for `pages`, and its manifest. Raises FetchError."""
     scripts = _scripts()
-    recipe = digest([PINS, *files_under(_HERE)])
+    recipe = digest([PINS, *files_under(_HERE)], _our_files())
+    cells = _cells_of_cpp_chapters(course / page for page in pages)
     parts = _packed("fixed", digest([PINS, Path(__file__)]), _fixed_parts())
-    parts += _packed("python", digest([], recipe, _our_files()), _python_parts())
+    parts += _packed("python", recipe, _python_parts())
+    parts += _packed("programs", digest([], recipe, cells), _program_parts(cells))
 
     scripts_folder = f"scripts-{digest([], scripts)}"
     _write_all(folder / scripts_folder, scripts)

@@ -3,7 +3,7 @@
 
 import { Service } from "./service.js";
 import * as shim from "./shim/index.js";
-import { unpacked } from "./unpacked.js";
+import { decoderReady, release, unpackedBytes } from "./unpacked.js";
 
 const CLANG = "clang -cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device -emit-llvm -o - -x cuda kernel.cu";
 const KERNEL = `
@@ -14,9 +14,18 @@ __attribute__((global)) void kernel(const Pair* in, float* out, int n) {
     if (i < n) for (int k = 0; k < n; ++k) out[i] += twice(in[k].x) * 2.0f;
 }`;
 
+/** The browser keeps a copy of these 74 MB. Compiling them as a stream would hold three at once. */
+function compile(part) {
+  const bytes = unpackedBytes(part);
+  const compiled = WebAssembly.compile(bytes);
+  release(bytes);
+  return compiled;
+}
+
 onmessage = async ({ data: part }) => {
   try {
-    const llvmModule = await WebAssembly.compileStreaming(unpacked(part, "application/wasm"));
+    await decoderReady;
+    const llvmModule = await compile(part);
     postMessage({ llvmModule });
     const service = new Service({ shim, llvmModule });
     const files = { "kernel.cu": new TextEncoder().encode(KERNEL) };

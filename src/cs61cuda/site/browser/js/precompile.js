@@ -1,12 +1,12 @@
-// Run by Node when the site is built: node precompile.js PYODIDE FOLDER SERVICE CLANG SHIM TAR
-// Adds to FOLDER what a page's first run would make: .pyc files, and the compiler's cache.
+// Run by Node when the site is built: node precompile.js PROGRAM PYODIDE FOLDER SERVICE CLANG SHIM TAR
+// The Python file PROGRAM adds to FOLDER what a page's first run would make: .pyc files, and the compiler's cache.
 
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 
 import { PACKAGES, startPython } from "./python.js";
 
-const [pyodideFolder, folder, script, ...packages] = process.argv.slice(2);
+const [program, pyodideFolder, folder, script, ...packages] = process.argv.slice(2);
 const { serviceFrom } = await import(pathToFileURL(script));
 const service = await serviceFrom(...packages);
 const { loadPyodide } = await import(pathToFileURL(`${pyodideFolder}/pyodide.mjs`));
@@ -14,7 +14,7 @@ const pyodide = await startPython(loadPyodide, { indexURL: pyodideFolder }, () =
 pyodide.mountNodeFS(PACKAGES, `${folder}/packages`);
 pyodide.mountNodeFS("/compiled", `${folder}/compiled`);
 try {
-  pyodide.runPython(readFileSync(new URL("../precompile.py", import.meta.url), "utf8"));
+  pyodide.runPython(readFileSync(program, "utf8"));
 } catch (error) {
   console.error(error.message); // Node itself would print all of Pyodide's one line of source.
   process.exitCode = 1;

@@ -5,12 +5,13 @@ import { PACKAGES, startPython, unpack, writeFile } from "./python.js";
 import { Service } from "./service.js";
 import * as shim from "./shim/index.js";
 import * as tar from "./tar.js";
-import { unpacked } from "./unpacked.js";
+import { decoderReady, unpacked, unpackedBytes } from "./unpacked.js";
 
+const ARCHIVES = ["packages", "course", "programs", "listings"];
+/** What nearly every page's first cells import. */
+const FIRST_IMPORTS = ["notebook.magics", "exercise", "widgets", "toolchain.wasm.translator"];
 const SIGINT = 2;
 const POLL_MS = 100;
-
-const bytesOf = async (blob) => new Uint8Array(await (await unpacked(blob)).arrayBuffer());
 
 let pyodide, kernel, libraries;
 /** A blob's address, which the page revokes to ask for a stop. Shared memory would need special headers. */
@@ -38,13 +39,25 @@ const service = new Service({
   readLibraries() {
     if (!libraries)
       throw new Error("The C++ libraries come with the first cell of C++ for the host. Run one first.");
-    return libraries;
+    return unpackedBytes(libraries);
   },
 });
 
+/**
+ * Each run of LLVM leaves its memory behind, and a browser lets some 100 MB of that pile up. A large allocation
+ * starts a collection. Its own pages are never touched, so they cost nothing.
+ */
+function askForCollection() {
+  try {
+    new ArrayBuffer(1 << 27);
+  } catch {
+    // A browser that refuses has tried a collection already.
+  }
+}
+
 const HANDLERS = {
   async start({ parts, folder }) {
-    const archives = Promise.all([parts.packages, parts.course, parts.listings].map(bytesOf));
+    await decoderReady;
     // Pyodide fetches its own files by name. It is given the page's copies instead.
     const own = {
       "pyodide.asm.wasm": unpacked(parts.python, "application/wasm"),
@@ -53,7 +66,7 @@ const HANDLERS = {
     const realFetch = fetch;
     self.fetch = async (address, ...rest) =>
       own[String(address).split("/").at(-1)] ?? realFetch(address, ...rest);
-    const script = URL.createObjectURL(await (await unpacked(parts.script, "text/javascript")).blob());
+    const script = URL.createObjectURL(await unpacked(parts.script, "text/javascript").blob());
     const options = {
       indexURL: new URL(".", import.meta.url).href,
       createPyodideModule: (await import(script)).default,
@@ -61,12 +74,14 @@ const HANDLERS = {
     pyodide = await startPython(loadPyodide, options, () => service);
     self.fetch = realFetch;
 
-    for (const archive of await archives) unpack(pyodide, tar, archive);
+    for (const name of ARCHIVES) unpack(pyodide, tar, unpackedBytes(parts[name]));
     pyodide.FS.mkdirTree(`${PACKAGES}/cs61cuda/course/${folder}`);
     pyodide.FS.chdir(`${PACKAGES}/cs61cuda/course/${folder}`);
-    pyodide.runPython("import importlib; importlib.invalidate_caches()");
+    // What the imports make lives as long as Python does, so its collector need never look at it.
+    pyodide.runPython("import gc, importlib; gc.disable(); importlib.invalidate_caches()");
     kernel = pyodide.pyimport("cs61cuda.site.browser.kernel").Kernel((message) => postMessage(message));
-    pyodide.pyimport("cs61cuda.notebook.magics");
+    for (const name of FIRST_IMPORTS) pyodide.pyimport(`cs61cuda.${name}`);
+    pyodide.runPython("import gc; gc.freeze(); gc.enable()");
     pyodide.setInterruptBuffer({
       get 0() {
         return interrupted() ? SIGINT : 0;
@@ -79,8 +94,9 @@ const HANDLERS = {
     service.llvmModule = llvmModule;
   },
 
-  async libraries({ part }) {
-    libraries = await bytesOf(part);
+  /** They stay compressed until a cell needs them. One that the site's build compiled does not. */
+  libraries({ part }) {
+    libraries = part;
   },
 
   file({ name, text }) {
@@ -88,6 +104,7 @@ const HANDLERS = {
   },
 
   request({ message, flag }) {
+    const { llvmRuns } = service;
     running = flag;
     try {
       kernel.handle(JSON.stringify(message));
@@ -97,6 +114,7 @@ const HANDLERS = {
       postMessage(JSON.stringify({ type: "reply", request: message.id, content }));
     } finally {
       running = null;
+      if (service.llvmRuns > llvmRuns) askForCollection();
     }
   },
 };

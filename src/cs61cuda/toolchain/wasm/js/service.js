@@ -12,6 +12,8 @@ function* filesIn(folder, prefix = "") {
 
 export class Service {
   #libraries = null;
+  /** Each run has a memory of its own, which is garbage once it ends. */
+  llvmRuns = 0;
 
   /**
    * `shim` and `tar` are the modules browser_wasi_shim and nanotar, and `llvmModule` is LLVM, compiled.
@@ -31,6 +33,7 @@ export class Service {
   }
 
   llvm(command, files, withLibraries) {
+    this.llvmRuns += 1;
     const folder = folderOf(this.shim, files);
     if (!folder.contents.has("tmp")) folder.contents.set("tmp", folderOf(this.shim, {}));
     if (withLibraries) folder.contents.set("usr", this.#libraryFolder());

@@ -1,0 +1,43 @@
+"""A chapter's `%%cpp` cells on the published site, which the build has compiled as they are written."""
+
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+ROOT = Path(__file__).resolve().parents[2]
+CHAPTER = "book/vector-add.md"
+SUBTRACTS = """%%cpp
+void add_on_cpu(const float* a, const float* b, float* c, int n) {
+    for (int i = 0; i < n; i++) c[i] = b[i] - a[i];
+}"""
+
+
+@pytest.fixture(scope="module")
+def host(cs61cuda, hosting, tmp_path_factory):
+    out = tmp_path_factory.mktemp("site")
+    status, printed = cs61cuda("build", ROOT, "--page", CHAPTER, "--out", out)
+    assert status == 0, printed
+    with hosting(out / "html") as running:
+        yield running
+
+
+def test_only_an_edited_cell_needs_the_libraries(host, read_live):
+    def spoil(route):
+        route.fulfill(body=bytes(len(route.fetch().body())))
+
+    reader = read_live(host, CHAPTER)
+    reader.page.route("**/runtime/libraries-*.bin", spoil)
+    function, call = reader.cell("void add_on_cpu("), reader.cell("print(on_cpu[:5])")
+    reader.run(call)
+    expect(call).to_have_attribute("data-state", "done")
+    expect(call.locator(".stream")).to_contain_text("1001. 2002.")
+    reader.run(function, SUBTRACTS)
+    expect(function.locator(".traceback")).to_contain_text("a downloaded file is damaged")
+
+
+def test_an_edited_cell_gives_its_own_result(host, read_live):
+    reader = read_live(host, CHAPTER)
+    reader.run(reader.cell("void add_on_cpu("), SUBTRACTS)
+    expect(reader.cell("print(on_cpu[:5])").locator(".stream")).to_contain_text("999. 1998.")
+    assert reader.tab.problems == []
