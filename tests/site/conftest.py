@@ -138,6 +138,19 @@ def hosting():
     return host
 
 
+@pytest.fixture(scope="session")
+def publishing(cs61cuda, hosting, tmp_path_factory):
+    """`with publishing(page) as host` builds a page of the book and the assignments, and hosts them."""
+
+    def publish(page):
+        out = tmp_path_factory.mktemp("site")
+        status, printed = cs61cuda("build", ROOT, "--page", page, "--out", out)
+        assert status == 0, printed
+        return hosting(out / "html")
+
+    return publish
+
+
 class Reader:
     """Someone at a live page."""
 

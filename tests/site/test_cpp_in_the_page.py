@@ -1,11 +1,8 @@
 """A chapter's `%%cpp` cells on the published site, which the build has compiled as they are written."""
 
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect
 
-ROOT = Path(__file__).resolve().parents[2]
 CHAPTER = "book/vector-add.md"
 SUBTRACTS = """%%cpp
 void add_on_cpu(const float* a, const float* b, float* c, int n) {
@@ -14,11 +11,8 @@ void add_on_cpu(const float* a, const float* b, float* c, int n) {
 
 
 @pytest.fixture(scope="module")
-def host(cs61cuda, hosting, tmp_path_factory):
-    out = tmp_path_factory.mktemp("site")
-    status, printed = cs61cuda("build", ROOT, "--page", CHAPTER, "--out", out)
-    assert status == 0, printed
-    with hosting(out / "html") as running:
+def host(publishing):
+    with publishing(CHAPTER) as running:
         yield running
 
 

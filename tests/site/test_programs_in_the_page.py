@@ -20,11 +20,8 @@ int main() { k<<<1, 1>>>(Pair{}); }"""
 
 
 @pytest.fixture(scope="module")
-def host(cs61cuda, hosting, tmp_path_factory):
-    out = tmp_path_factory.mktemp("site")
-    status, printed = cs61cuda("build", ROOT, "--page", "book/playground.md", "--out", out)
-    assert status == 0, printed
-    with hosting(out / "html") as running:
+def host(publishing):
+    with publishing("book/playground.md") as running:
         yield running
 
 

@@ -19,11 +19,8 @@ KERNEL = "%%cuda naive\n// </script> café 行列\n__global__ void mm_naive_kern
 
 
 @pytest.fixture(scope="module")
-def host(cs61cuda, hosting, tmp_path_factory):
-    out = tmp_path_factory.mktemp("site")
-    status, printed = cs61cuda("build", ROOT, "--page", PLAYGROUND, "--out", out)
-    assert status == 0, printed
-    with hosting(out / "html") as running:
+def host(publishing):
+    with publishing(PLAYGROUND) as running:
         yield running
 
 
