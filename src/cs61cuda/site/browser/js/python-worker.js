@@ -43,18 +43,6 @@ const service = new Service({
   },
 });
 
-/**
- * Each run of LLVM leaves its memory behind, and a browser lets some 100 MB of that pile up. A large allocation
- * starts a collection. Its own pages are never touched, so they cost nothing.
- */
-function askForCollection() {
-  try {
-    new ArrayBuffer(1 << 27);
-  } catch {
-    // A browser that refuses has tried a collection already.
-  }
-}
-
 const HANDLERS = {
   async start({ parts, folder }) {
     await decoderReady;
@@ -104,7 +92,6 @@ const HANDLERS = {
   },
 
   request({ message, flag }) {
-    const { llvmRuns } = service;
     running = flag;
     try {
       kernel.handle(JSON.stringify(message));
@@ -114,7 +101,6 @@ const HANDLERS = {
       postMessage(JSON.stringify({ type: "reply", request: message.id, content }));
     } finally {
       running = null;
-      if (service.llvmRuns > llvmRuns) askForCollection();
     }
   },
 };

@@ -10,10 +10,20 @@ function* filesIn(folder, prefix = "") {
   }
 }
 
+/**
+ * Each run of LLVM leaves its memory behind, and a browser lets some 100 MB of that pile up. A large allocation
+ * starts a collection. Its own pages are never touched, so they cost nothing.
+ */
+function askForCollection() {
+  try {
+    new ArrayBuffer(1 << 27);
+  } catch {
+    // A browser that refuses has tried a collection already.
+  }
+}
+
 export class Service {
   #libraries = null;
-  /** Each run has a memory of its own, which is garbage once it ends. */
-  llvmRuns = 0;
 
   /**
    * `shim` and `tar` are the modules browser_wasi_shim and nanotar, and `llvmModule` is LLVM, compiled.
@@ -33,7 +43,7 @@ export class Service {
   }
 
   llvm(command, files, withLibraries) {
-    this.llvmRuns += 1;
+    askForCollection();
     const folder = folderOf(this.shim, files);
     if (!folder.contents.has("tmp")) folder.contents.set("tmp", folderOf(this.shim, {}));
     if (withLibraries) folder.contents.set("usr", this.#libraryFolder());
