@@ -10,6 +10,18 @@ function* filesIn(folder, prefix = "") {
   }
 }
 
+/**
+ * Each run of LLVM leaves its memory behind, and a browser lets some 100 MB of that pile up. A large allocation
+ * starts a collection. Its own pages are never touched, so they cost nothing.
+ */
+function askForCollection() {
+  try {
+    new ArrayBuffer(1 << 27);
+  } catch {
+    // A browser that refuses has tried a collection already.
+  }
+}
+
 export class Service {
   #libraries = null;
 
@@ -31,6 +43,7 @@ export class Service {
   }
 
   llvm(command, files, withLibraries) {
+    askForCollection();
     const folder = folderOf(this.shim, files);
     if (!folder.contents.has("tmp")) folder.contents.set("tmp", folderOf(this.shim, {}));
     if (withLibraries) folder.contents.set("usr", this.#libraryFolder());
