@@ -122,20 +122,44 @@ def tiles_tuned(d: Drawing) -> None:
 def tiles_warps(d: Drawing) -> None:
     def outputs(t: int) -> Outputs:
         warp, lane = divmod(t, 32)
-        row, column = warp // 4 * 64 + (lane // 8 * 2 + lane % 2) * 4, warp % 4 * 64 + lane // 2 % 4 * 4
-        return _fours(row, 2, 32), _fours(column, 4, 16)
+        row, column = warp // 4 * 64 + (lane // 16 * 2 + lane % 2) * 4, warp % 4 * 64 + lane // 2 % 8 * 4
+        return _fours(row, 4, 16), _fours(column, 2, 32)
 
-    _tiles(d, (128, 256), 256, outputs, 43, ("128 × 256", "64 × 64", "8 × 16, as 8\nsquares of 4 × 4"))
+    _tiles(d, (128, 256), 256, outputs, 43, ("128 × 256", "64 × 64", "16 × 8, as 8\nsquares of 4 × 4"))
+
+
+@drawing(height=232)
+def thin_tile(d: Drawing) -> None:
+    """Four rows of A times a vector, with eight threads in place of the real 128."""
+    threads, shown, cell = 8, 2, 13
+
+    def fill(k: int) -> str:
+        return "read" if k % threads == shown else "cell"
+
+    d.text(60, 22, "Thread", anchor="end", colour="muted", size=11)
+    for k in range(24):
+        d.text(68 + (k + 0.5) * cell, 22, k % threads, colour="muted", size=11)
+    d.text(60, 58, "4 rows\nof A", anchor="end")
+    d.cells(68, 32, 4, 24, cell, cell, fill=lambda row, k: fill(k))
+    d.text(60, 102, "B", anchor="end")
+    d.cells(68, 96, 1, 24, cell, cell, fill=lambda row, k: fill(k))
+    d.arrow((100, 116), (100, 138))
+    d.cells(68, 144, 4, threads, cell, cell, fill=lambda row, t: "both" if t == shown else "cell")
+    d.text(120, 212, "Each thread's 4 sums")
+    d.arrow((184, 170), (304, 170))
+    d.text(244, 158, "add across", size=11)
+    d.cells(316, 144, 4, 1, cell, cell, fill=lambda row, column: "write")
+    d.text(322, 212, "4 elements of C")
 
 
 @drawing(height=230)
 def tiles_mma(d: Drawing) -> None:
     def outputs(t: int) -> Outputs:
         warp, lane = divmod(t, 32)
-        row, column = warp // 4 * 64 + lane // 4, warp % 4 * 32 + lane % 4 * 2
-        return range(row, row + 64, 8), [j + e for j in range(column, column + 32, 8) for e in range(2)]
+        row, column = warp // 2 * 64 + lane // 4, warp % 2 * 64 + lane % 4 * 2
+        return range(row, row + 64, 8), [j + e for j in range(column, column + 64, 8) for e in range(2)]
 
-    _tiles(d, (128, 128), 256, outputs, 38, ("128 × 128", "64 × 32", "8 × 8, as\n32 pairs"))
+    _tiles(d, (128, 128), 128, outputs, 38, ("128 × 128", "64 × 64", "8 × 16, as\n64 pairs"))
 
 
 @drawing(height=440)
@@ -339,36 +363,36 @@ def ring_of_stages(d: Drawing) -> None:
     d.text(200, 198, "In every step, one stage is read while two are filled")
 
 
-@drawing(height=302)
+@drawing(height=290)
 def lane_order(d: Drawing) -> None:
-    def lanes(left: float, title: str, lane_at: Callable[[int, int], int], verdict: str) -> None:
-        d.text(left + 60, 18, title, bold=True)
+    def lanes(top: float, title: str, lane_at: Callable[[int, int], int], verdict: str) -> None:
+        d.text(38, top, title, anchor="start", bold=True)
         d.cells(
-            left,
-            54,
-            8,
+            38,
+            top + 30,
             4,
-            30,
-            23,
+            8,
+            27,
+            22,
             fill=lambda row, column: "read" if lane_at(row, column) < 4 else "cell",
             label=lane_at,
         )
-        for row in range(8):
-            d.text(left - 5, 65.5 + row * 23, f"a{row}", anchor="end", colour="muted", size=11)
-        for column in range(4):
-            d.text(left + 15 + column * 30, 43, f"b{column}", colour="muted", size=11)
-        d.text(left + 60, 268, verdict)
+        for row in range(4):
+            d.text(33, top + 41 + row * 22, f"a{row}", anchor="end", colour="muted", size=11)
+        for column in range(8):
+            d.text(51.5 + column * 27, top + 20, f"b{column}", colour="muted", size=11)
+        d.text(326, top + 74, verdict)
 
     lanes(
-        46,
+        18,
         "Row by row",
-        lambda row, column: 4 * row + column,
+        lambda row, column: 8 * row + column,
         "Lanes 0 to 3 read\n1 address of `As`\nand 4 of `Bs`",
     )
     lanes(
-        244,
+        158,
         "In 2 × 2 patches",
-        lambda row, column: row // 2 * 8 + 2 * column + row % 2,
+        lambda row, column: row // 2 * 16 + 2 * column + row % 2,
         "Lanes 0 to 3 read\n2 addresses of `As`\nand 2 of `Bs`",
     )
 

@@ -218,3 +218,36 @@ def test_an_array_of_sums_stays_in_registers(compiler):
     array = np.ones(2000, np.float32)
     seen = trace(kernel(body), cuda.In(array), cuda.Out(array), 99, block=1, max_accesses=0)
     assert seen.counters["local_load_requests"] == 0
+
+
+def test_a_row_is_fetched_again_only_if_the_caches_cannot_keep_it():
+    twice = """const float* row = in + i / 32 * (long)LENGTH;
+        for (int j = i % 32; j < LENGTH; j += 32) sum += row[j];
+        for (int j = i % 32; j < LENGTH; j += 32) sum = sum * row[j] + 1;
+        out[i] = sum;"""
+
+    def bytes_moved_per_byte(length):
+        found = estimated(twice.replace("LENGTH", "n"), n=length, grid=2048, floats=16384 * length)
+        return found.limits["DRAM"] * 0.91 * 4800e9 / (4 * 16384 * length)
+
+    assert bytes_moved_per_byte(512) == pytest.approx(1, rel=0.1)
+    assert bytes_moved_per_byte(16384) == pytest.approx(2, rel=0.1)
+
+
+def test_a_load_waits_for_an_earlier_store_unless_the_pointers_are_restricted():
+    def latency(qualifier):
+        source = f"""__global__ void k(const float* {qualifier} in, float* {qualifier} out) {{
+            for (int k = 0; k < 8; ++k) out[32 * k + threadIdx.x] = 2 * in[32 * k + threadIdx.x];
+        }}"""
+        array, doubling = np.empty(256, np.float32), cuda.SourceModule(source).get_function("k")
+        return estimate(doubling, cuda.In(array), cuda.Out(array), block=32).limits["latency"]
+
+    assert latency("") > 5 * latency("__restrict__")
+
+
+def test_trips_are_skipped_where_the_loop_works_its_end_out_again_each_time():
+    end = 'int end; asm volatile("min.s32 %0, %1, %2;" : "=r"(end) : "r"(n + 1), "r"(1 << 30));'
+    body = f"for (int k = 0;; ++k) {{ sum = sum * sum + 1; {end} if (k >= end) break; }} out[i] = sum;"
+    assert estimated(body, n=10 * MEGA, grid=1, floats=256).flops == pytest.approx(
+        2 * 256 * 10 * MEGA, rel=0.01
+    )

@@ -1,16 +1,19 @@
 """`wmma`, `mma` and `ldmatrix` under each compiler. The tests of results also run on a GPU."""
 
 import itertools
+import json
 
 import numpy as np
 import pytest
 
 from cs61cuda import KernelFault, cuda, estimate, trace
 from cs61cuda.errors import UnsupportedError
-from cs61cuda.runtime import use_backend
+from cs61cuda.runtime import backend, use_backend
 from cs61cuda.sim.isa.tensor import multiply_add
 
-HEAD = "#include <mma.h>\nusing namespace nvcuda::wmma; using bf16 = __nv_bfloat16;\n"
+from .hardware.probes import HERE
+from .hardware.tensor_cores import MMA_FORMS, kernel_of, mma_kernel, sums_digest
+
 STORED = {"half": "half", "bf16": "bf16", "precision::tf32": "float"}
 WIDE = 40
 
@@ -28,10 +31,6 @@ def anywhere(request, monkeypatch):
         monkeypatch.setenv("CS61CUDA_COMPILER", request.param)
     with use_backend("gpu" if request.param == "gpu" else "sim"):
         yield
-
-
-def kernel_of(source):
-    return cuda.SourceModule(HEAD + source).get_function("k")
 
 
 def whole_numbers(*shape):
@@ -75,41 +74,6 @@ def test_wmma_multiplies_in_every_shape_type_and_layout(shape, types):
     np.testing.assert_array_equal(found, expected)
 
 
-#: For each element of A and B in turn, where the PTX manual says it is, with g = lane / 4 and t = lane % 4.
-MMA_FORMS = {
-    "m16n8k16 bf16": ("g + e / 2 % 2 * 8", "2 * t + e % 2 + e / 4 * 8", "2 * t + e % 2 + e / 2 * 8", 4, 2),
-    "m16n8k16 f16": ("g + e / 2 % 2 * 8", "2 * t + e % 2 + e / 4 * 8", "2 * t + e % 2 + e / 2 * 8", 4, 2),
-    "m16n8k8 f16": ("g + e / 2 * 8", "2 * t + e % 2", "2 * t + e", 2, 1),
-    "m16n8k8 tf32": ("g + e % 2 * 8", "t + e / 2 * 4", "t + e * 4", 4, 2),
-    "m16n8k4 tf32": ("g + e * 8", "t", "t", 2, 1),
-}
-
-
-def mma_kernel(form):
-    a_row, a_k, b_k, in_a, in_b = MMA_FORMS[form]
-    shape, kind = form.split()
-    stored, each = {"f16": ("half", 2), "bf16": ("bf16", 2), "tf32": ("float", 1)}[kind]
-    names = (
-        ", ".join(f"%{4 + at}" for at in range(in_a)),
-        ", ".join(f"%{4 + in_a + at}" for at in range(in_b)),
-    )
-    inputs = [
-        f'"r"(((unsigned*){name})[{at}])' for name, count in (("a", in_a), ("b", in_b)) for at in range(count)
-    ]
-    return kernel_of(f"""__global__ void k(const float* A, const float* B, float* C) {{
-        int g = threadIdx.x / 4, t = threadIdx.x % 4;
-        __align__(4) {stored} a[8], b[4];
-        float c[4];
-        for (int e = 0; e < {in_a * each}; ++e) a[e] = A[({a_row}) * 16 + {a_k}];
-        for (int e = 0; e < {in_b * each}; ++e) b[e] = B[({b_k}) * 8 + g];
-        for (int e = 0; e < 4; ++e) c[e] = C[(g + e / 2 * 8) * 8 + 2 * t + e % 2];
-        asm("mma.sync.aligned.{shape}.row.col.f32.{kind}.{kind}.f32 {{%0, %1, %2, %3}}, {{{names[0]}}}, "
-            "{{{names[1]}}}, {{%0, %1, %2, %3}};"
-            : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3]) : {", ".join(inputs)});
-        for (int e = 0; e < 4; ++e) C[(g + e / 2 * 8) * 8 + 2 * t + e % 2] = c[e];
-    }}""")
-
-
 @pytest.mark.parametrize("form", MMA_FORMS)
 @pytest.mark.usefixtures("anywhere")
 def test_mma_finds_each_element_where_the_manual_puts_it(form):
@@ -120,18 +84,12 @@ def test_mma_finds_each_element_where_the_manual_puts_it(form):
     np.testing.assert_array_equal(c, expected)
 
 
-@pytest.mark.gpu
 @pytest.mark.parametrize("form", MMA_FORMS)
-def test_the_sums_have_a_hopper_gpus_bits(form):
-    rng, found = np.random.default_rng(0), {}
-    a, b, c = (np.float32(rng.normal(size=(16, n)) * 2.0 ** rng.integers(-6, 6, (16, n))) for n in (16, 8, 8))
-    for name in ("gpu", "sim"):
-        with use_backend(name) as chosen:
-            if chosen.device and chosen.device.capability != (9, 0):
-                pytest.skip("needs a GPU of compute capability 9.0")
-            found[name] = c.copy()
-            mma_kernel(form)(cuda.In(a), cuda.In(b), cuda.InOut(found[name]), block=(32, 1, 1))
-    np.testing.assert_array_equal(found["sim"], found["gpu"])
+@pytest.mark.usefixtures("anywhere")
+def test_the_sums_have_the_bits_that_a_hopper_gpu_gave(form):
+    if backend().device and backend().device.capability != (9, 0):
+        pytest.skip("needs a GPU of compute capability 9.0")
+    assert sums_digest(form) == json.loads((HERE / "tensor_cores.json").read_bytes())[form]
 
 
 @pytest.mark.parametrize(
@@ -245,7 +203,7 @@ def test_mistakes_are_explained_at_their_line(old, new, threads, kind, line, wor
     assert words in str(fault)
 
 
-def test_an_estimate_says_that_tensor_cores_are_unmeasured():
+def test_an_estimate_says_how_tensor_cores_are_priced():
     found = tiled(how=estimate)
     assert found.flops == 2 * 16**3
     assert any("tensor cores" in doubt for doubt in found.doubts)

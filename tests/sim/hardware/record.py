@@ -22,6 +22,7 @@ from cs61cuda.toolchain.process import LOCAL
 
 from .instructions import run_forms
 from .probes import ELEMENTS, KEPT, PROBES, digest, probe_input
+from .tensor_cores import MMA_FORMS, sums_digest
 
 METRICS = {
     f"{prefix}_op_{op}.sum": name.format(way)
@@ -119,10 +120,11 @@ def main(target):
         outputs = {path.stem: np.load(path) for path in Path(folder).glob("*.npy")}
     with use_backend("gpu") as gpu:
         forms = run_forms()
+        sums = {form: sums_digest(form) for form in MMA_FORMS}
     about = {"device": gpu.label, "driver": gpu.device.driver, "compiler": compiler_name()}
     about["date"] = datetime.date.today().isoformat()
     digests = {form: digest(values.data)[:16] for form, values in forms.items()}
-    for name, entries in (("probes", probes), ("instructions", digests)):
+    for name, entries in (("probes", probes), ("instructions", digests), ("tensor_cores", sums)):
         Path(target, f"{name}.json").write_text(
             _one_per_line({"recorded": about, **entries}), encoding="utf-8"
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -28,7 +29,7 @@ from cs61cuda.sim.isa.decoder import (
     instruction,
 )
 from cs61cuda.sim.isa.rounding import F32, F64, round_to, widen
-from cs61cuda.sim.lanes import Value, by_warp, from_warps
+from cs61cuda.sim.lanes import WARP, Value, by_warp, from_warps
 from cs61cuda.sim.special import SPECIAL_REGISTERS
 from cs61cuda.sim.traffic import Request
 
@@ -118,12 +119,18 @@ def multiply(d: Decoder) -> Op:
     fragments = (product.a, product.b, product.c)
     readers = [_matrix_reader(d, *each) for each in zip(d.operands[1:], fragments, strict=True)]
     writers = [d.writer(each, U32) for each in _registers(d, d.operands[0], product.d.registers)]
+    inputs = [d.reader(each, U32) for operand in d.operands[1:] for each in items_of(operand)]
     kinds = (product.a.kind, product.c.kind, product.d.kind)
 
     def run(frame: Frame, batch: Batch) -> None:
         _require_whole_warps(batch, line)
+        batch.tensor_terms += math.prod(batch.shape) // WARP * product.multiply_adds
+        # An estimate's arrays hold only zeros, and it should not wait for their products.
+        if not any(np.count_nonzero(read(frame)) for read in inputs):
+            for write in writers:
+                write(frame, np.uint32(0))
+            return
         a, b, c = (read(frame, batch) for read in readers)
-        batch.tensor_terms += len(a) * product.multiply_adds
         held = multiply_add(a, b, c, kinds).reshape(len(a), -1)[:, product.d.places]
         words = held.view(U32) if product.d.kind == "f32" else _pairs(held[:, 0::2], held[:, 1::2])
         for position, write in enumerate(writers):

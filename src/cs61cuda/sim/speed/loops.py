@@ -8,6 +8,7 @@ kernel's results are wrong, and are thrown away.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -48,10 +49,21 @@ def _reads_parameter(instruction: Instruction) -> bool:
     return instruction.opcode == "ld" and "param" in instruction.modifiers
 
 
+def _changing_registers(code: list[Instruction]) -> set[str]:
+    """Those that a loop writes, but for any that it only works out again from values that stay the same."""
+    uses = [(each, *writes_and_reads(each)) for each in code]
+    times_written = Counter(name for _, writes, _ in uses for name in writes)
+    changing = set(times_written)
+    for each, writes, reads in uses:
+        if not each.guard and changing.isdisjoint(reads):
+            changing -= {name for name in writes if times_written[name] == 1}
+    return changing
+
+
 def _irregular_registers(code: list[Instruction]) -> set[str]:
     """The registers of a loop that cannot be counters, since more than sums and products go into them."""
     uses = [(each, *writes_and_reads(each)) for each in code]
-    written = {name for _, writes, _ in uses for name in writes}
+    changing = _changing_registers(code)
     found: set[str] = set()
     size = -1
     while size != len(found):
@@ -59,7 +71,7 @@ def _irregular_registers(code: list[Instruction]) -> set[str]:
         for each, writes, reads in uses:
             linear = each.opcode in _LINEAR and FLOAT_TYPES.isdisjoint(each.modifiers)
             from_memory = each.opcode in _LOADS and not _reads_parameter(each)
-            if from_memory or found.intersection(reads) or (not linear and written.intersection(reads)):
+            if from_memory or found.intersection(reads) or (not linear and changing.intersection(reads)):
                 found.update(writes)
     return found
 

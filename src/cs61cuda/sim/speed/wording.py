@@ -79,7 +79,7 @@ def doubts_about(sample: Sample) -> tuple[str, ...]:
         doubts.append(f"Some blocks do much more than others, and only {len(sample.blocks)} were sampled.")
     if any(each.opcode == "mma" for node in _nodes(sample) for each in node.code):
         doubts.append(
-            "The tensor cores are taken to run at their datasheet's rate. No such kernel was timed."
+            "The tensor cores are taken to run at their datasheet's rate. No fitted kernel used them."
         )
     if sample.spills:
         doubts.append("The compiler ran out of registers, and keeps some in memory. That cost is left out.")
