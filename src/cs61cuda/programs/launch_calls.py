@@ -20,7 +20,6 @@ from cs61cuda.runtime.geometry import check_geometry
 from cs61cuda.runtime.launch import Launch
 from cs61cuda.runtime.simulation import simulate_launch
 from cs61cuda.runtime.tracing import trace_launch
-from cs61cuda.sim.budget import Limit
 
 #: How many launches of one run keep their trace, and how many accesses each.
 MAX_TRACES, _MAX_ACCESSES = 64, 200_000
@@ -89,7 +88,7 @@ def _finish(state: State, kernel: Kernel, launch: Launch, values: list[bytes], r
     output, fault = result.output, result.fault
     if fault and fault.kind not in _FATAL:
         report_fault(state, kernel, launch, values, fault)
-        outcome = simulate_launch(launch, [Limit()], checked=False)[2]
+        outcome = simulate_launch(launch, checked=False)[2]
         output, fault = outcome.output, outcome.fault
     if fault:
         report_fault(state, kernel, launch, values, fault)

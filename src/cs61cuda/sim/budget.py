@@ -8,11 +8,8 @@ from collections.abc import Callable
 
 from cs61cuda.errors import TooLargeError, line_text
 from cs61cuda.sim.batch import Batch
-from cs61cuda.sim.cursor import Cursor
-from cs61cuda.sim.flow import Node
 from cs61cuda.sim.headway import MEASURE_EVERY, Forecast
 from cs61cuda.sim.job import MAX_STEPS, Job
-from cs61cuda.sim.observer import Observer
 
 # The cost model: seconds for each event of the debug run, and for each of its lanes. It covers both runs.
 _INSTRUCTION = (0.8e-6, 0.4e-9)
@@ -126,7 +123,7 @@ def _too_large(job: Job, work: float) -> TooLargeError:
 
 
 class Budget:
-    """Watches the debug run. `sample(block)` gives the steps of one block alone, or raises its fault."""
+    """Watches a launch's first run. `sample(block)` gives the steps of one block, or raises its fault."""
 
     def __init__(self, job: Job, sample: Callable[[int], int]) -> None:
         self.job = job
@@ -153,23 +150,3 @@ class Budget:
         if work > limit:
             raise _too_large(job, work)
         return (batch.first_block + blocks * share) / job.blocks
-
-
-class Limit(Observer):
-    """Holds a launch that has no debug run to the same budget. It samples no block beforehand."""
-
-    def __init__(self) -> None:
-        self._budget: Budget | None = None
-        self._batch: Batch | None = None
-        self._due = 0
-
-    def executed(self, at: Cursor, node: Node) -> None:
-        assert isinstance(at, Batch)
-        self._budget = self._budget or Budget(at.job, sample=lambda block: 0)
-        if at is not self._batch:
-            if self._batch:
-                self._budget.check(self._batch)
-            self._batch, self._due = at, MEASURE_EVERY
-        elif at.steps >= self._due:
-            self._budget.check(at)
-            self._due = at.steps + MEASURE_EVERY

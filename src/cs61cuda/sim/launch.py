@@ -129,8 +129,11 @@ class _Simulation:
 
     def run_optimised(self, observers: Sequence[Observer]) -> Outcome:
         job, heap = self.job, self.module.heap
+        budget = Budget(job, sample=lambda block: 0)
 
         def watch(batch: Batch) -> None:
+            if not job.checked:  # Otherwise the debug run has been held to it.
+                budget.check(batch)
             batch.step_limit = max(batch.step_limit, self._longest_limit)
             done = batch.first_block + batch.shape[0] * share_done(batch)
             job.progress(_DEBUG_SHARE + (1 - _DEBUG_SHARE) * done / job.blocks)
