@@ -68,6 +68,20 @@ def test_a_repeat_on_memory_that_is_now_unset_is_a_mistake(loop):
     assert "uninitialised" in loop(4, body).mistakes[0].title
 
 
+def test_an_array_that_nothing_has_touched_stays_unset_through_a_timing_loop(loop):
+    body = f"static int* spare; if (!i) cudaMalloc(&spare, 64); {TIMED} if (i == 5) say<<<1, 1>>>(spare);"
+    done = loop(6, body)
+    assert loop.simulated == ["copy", "twice", "say"] * 2 + ["say"]
+    assert "uninitialised" in done.mistakes[0].title
+
+
+@pytest.mark.parametrize("first_write", ["cudaMemset(spare, 0, 64);", "copy<<<1, 1>>>(x, spare);"])
+def test_the_first_write_to_an_array_is_a_change_to_memory(loop, first_write):
+    body = f"static int* spare; if (!i) cudaMalloc(&spare, 64); if (i == 3) {{ {first_write} }}"
+    loop(4, f"{body} say<<<1, 1>>>(x);")
+    assert loop.simulated.count("say") == 3
+
+
 def test_no_more_is_kept_than_the_bound(loop, monkeypatch):
     monkeypatch.setattr(repeats, "_MAX_BYTES", 0)
     assert loop(10, TIMED).output == "10 " * 10
