@@ -10,14 +10,15 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from cs61cuda.checking.answers import Answers, Part, UnreadableError
 from cs61cuda.checking.problem import Problem
+from cs61cuda.cpp_tokens import lex, names_in
 from cs61cuda.notebook.cells import parse_cell, without_magic
 from cs61cuda.problems.catalogue import TASKS
-from cs61cuda.toolchain.source_text import code_only
 
 MAX_FILE_BYTES = 256 << 20
 SUFFIXES = (".ipynb", ".cu", ".cpp", ".cc", ".py", ".md")
@@ -51,7 +52,7 @@ def _tidy(text: str) -> str:
 
 def problems_answered(source: str, problems: Iterable[Problem]) -> list[Problem]:
     """Those whose function appears in C++ or CUDA source."""
-    words = set(re.findall(r"\w+", code_only(source)))
+    words = set(names_in(lex(source).code))
     return [problem for problem in problems if problem.kernel in words]
 
 
@@ -145,8 +146,9 @@ def _unnamed_code(cells: list[_Cell], problems: Sequence[Problem]) -> list[Part]
             if latest:
                 parts.append(Part(latest.launcher_key, body))
         elif cell.is_code:
-            for problem in problems_answered(body, problems):
-                if re.search(rf"\bvoid\s+{problem.kernel}\b", code_only(body)):
+            void = {after.text for before, after in pairwise(lex(body).code) if before.text == "void"}
+            for problem in problems:
+                if problem.kernel in void:
                     latest = problem
                     parts.append(Part(problem.code_key, body))
     return parts[::-1]

@@ -1,15 +1,16 @@
-"""What a line of the source says and PTX does not: its subscripts as written, and the constants in them."""
+"""What a line of the source says and PTX does not: its subscripts, tests, declarations and constants."""
 
 from __future__ import annotations
 
 import ast
 import operator
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise, takewhile
 
-from cs61cuda.cpp_tokens import CLOSING, Token, closing, lex, outermost, text_at, tokens_of
+from cs61cuda.cpp_tokens import CLOSING, Token, closing, lex, names_in, outermost, text_at, tokens_of
 
 _OPERATORS: dict[type, Callable[..., int]] = {
     ast.Add: operator.add,
@@ -23,6 +24,11 @@ _OPERATORS: dict[type, Callable[..., int]] = {
 }
 _DEEPEST_DEFINITION = 6
 _LONGEST_EXPRESSION = 100
+#: A statement with one of these does not declare a thread's own variable.
+_NOT_LOCAL = {
+    *("return", "goto", "else", "do", "delete", "using", "typedef"),
+    *("static", "extern", "__shared__", "__device__", "__constant__", "__managed__"),
+}
 _WHOLE_NUMBER_TYPES = {"int", "unsigned", "size_t", "bool"}
 #: A whole number among a template's arguments, in a mangled name.
 _MANGLED_NUMBER = re.compile(r"L[ijlmb](n?\d+)E")
@@ -56,11 +62,55 @@ def words_in(text: str) -> list[str]:
     return list(dict.fromkeys(tokens[at].text for at in _names(tokens)))
 
 
-def bracketed(text: str, start: int) -> str | None:
-    """What stands between the bracket at `start` and the one that closes it."""
-    tokens = _tokens(text[start:])
-    last = closing(tokens, 0)
-    return text[start + 1 : start + tokens[last].start] if last < len(tokens) else None
+def words_after(name: str, text: str) -> list[str]:
+    """The names from its first use up to a comma, a semicolon, or an operator that ends in `=`."""
+    tokens = _tokens(text)
+    first = next((at for at in _names(tokens) if tokens[at].text == name), len(tokens))
+    rest = list(takewhile(lambda token: not token.text.endswith((";", ",", "=")), tokens[first + 1 :]))
+    return list(dict.fromkeys(rest[at].text for at in _names(rest)))
+
+
+def operators_in(text: str) -> list[str]:
+    """With `>=` and `>>` in one piece. The lexer parts them, since `>` may close a template's arguments."""
+    operators: list[str] = []
+    end = 0
+    for token in (token for token in _tokens(text) if token.kind == "mark"):
+        if token.text in ("=", ">") and token.start == end and operators[-1:] == [">"]:
+            operators[-1] += token.text
+        else:
+            operators.append(token.text)
+        end = token.end
+    return operators
+
+
+def head_of(keyword: str, text: str) -> str:
+    """What stands in the brackets after the first `if`, say, or `for`. Empty unless they close."""
+    tokens = _tokens(text)
+    for at, token in enumerate(tokens):
+        if token.text == keyword and text_at(tokens, at + 1) == "(":
+            last = closing(tokens, at + 1)
+            return text[tokens[at + 1].end : tokens[last].start] if last < len(tokens) else ""
+    return ""
+
+
+def loop_increment(text: str) -> str:
+    """The third part of the head of a `for`."""
+    head = head_of("for", text)
+    semicolons = [token for token in _tokens(head) if token.text == ";"]
+    return head[semicolons[1].end :] if len(semicolons) == 2 else ""
+
+
+def _assigns(tokens: Sequence[Token], at: int, operators: Collection[str]) -> bool:
+    """Whether `=` comes at that position, alone or after one of the operators."""
+    if text_at(tokens, at) in operators:
+        at += 1
+    return text_at(tokens, at) == "="
+
+
+def flags_assigned(text: str) -> list[str]:
+    """The names that come before `=`, `&=`, `|=` or `^=`, in order, once for each time."""
+    tokens = _tokens(text)
+    return [tokens[at].text for at in _names(tokens) if _assigns(tokens, at + 1, ("&", "|", "^"))]
 
 
 def may_hold_constant(subscript: str) -> bool:
@@ -85,6 +135,43 @@ def uses_of(name: str, text: str) -> list[Use]:
             opening = last + 1
         uses.append(Use(tuple(subscripts), text_at(tokens, at - 1) == "&"))
     return uses
+
+
+def folds_in_place(text: str) -> bool:
+    """Whether an element is set from a later one of the same array, as in `s[t] += s[t + 8]`."""
+    tokens = _tokens(text)
+    for at, token in enumerate(tokens):
+        after = at + 1
+        while text_at(tokens, after) == "[":
+            after = closing(tokens, after) + 1
+        if after > at + 1 and _assigns(tokens, after, ("+", "-", "*")):
+            reads = uses_of(token.text, text[tokens[after].start :])
+            if any("+" in operators_in(subscript) for use in reads for subscript in use.subscripts):
+                return True
+    return False
+
+
+def _is_bare(tokens: Sequence[Token]) -> bool:
+    """Whether there is nothing but names and stars, as in `const float* p`."""
+    return all(token.kind == "name" or token.text in ("*", "::") for token in tokens)
+
+
+def _declared_without_value(statement: Sequence[Token]) -> list[str]:
+    start = list(takewhile(lambda token: _is_bare([token]), statement))
+    words = names_in(start)
+    if len(words) < 2 or _NOT_LOCAL.intersection(words):
+        return []
+    commas = [at for at in outermost(statement) if statement[at].text == ","]
+    parts = [statement[before + 1 : after] for before, after in pairwise([-1, *commas, len(statement)])]
+    return [part[-1].text for part in parts if part and _is_bare(part)]
+
+
+def declared_without_value(source: str) -> set[str]:
+    """The variables that are declared as in `float sum;`."""
+    code = lex(source).code
+    ends = [at for at, token in enumerate(code) if token.text in (";", "{", "}")]
+    statements = [code[before + 1 : end] for before, end in pairwise([-1, *ends]) if code[end].text == ";"]
+    return {name for statement in statements for name in _declared_without_value(statement)}
 
 
 def _constants(code: Sequence[Token]) -> Iterator[tuple[str, Sequence[Token]]]:

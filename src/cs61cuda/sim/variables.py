@@ -17,9 +17,9 @@ from cs61cuda.ptx.dwarf import Location, Span
 from cs61cuda.ptx.locals import Local, Locals
 from cs61cuda.sim.flow import writes_and_reads
 from cs61cuda.sim.lowering import FRAME, FRAME_CELL, Lowered
-from cs61cuda.sim.spelling import code_on
+from cs61cuda.sim.spelling import code_on, flags_assigned, words_in
 
-_JUMP = re.compile(r"\b(?:return|break|continue|goto)\b")
+_JUMPS = {"return", "break", "continue", "goto"}
 _OWN_REGISTER = re.compile(r"variable (\d+) ")
 
 
@@ -69,7 +69,7 @@ class SourceVariables:
     def _before(self, instruction: Instruction) -> Iterator[Instruction]:
         """A line that only jumps leaves no instruction behind, but is a step all the same."""
         jumps = instruction.opcode in ("bra", "ret") and not instruction.guard
-        if jumps and _JUMP.search(code_on(self._source, instruction.line)):
+        if jumps and _JUMPS.intersection(words_in(code_on(self._source, instruction.line))):
             yield Instruction("begin line", line=instruction.line)
 
     def _after(self, instruction: Instruction) -> Iterator[Instruction]:
@@ -128,7 +128,7 @@ def _unplaced_flags(variables: list[Local], code: list[Instruction], source: str
     }
     spans, unsure = [], set()
     for line in sorted({line for local in flags.values() for line in local.lines}):
-        names = re.findall(r"(\w+)\s*[&|^]?=(?!=)", code_on(source, line))
+        names = flags_assigned(code_on(source, line))
         assigned = [
             n for name in names for n, flag in flags.items() if flag.name == name and line in flag.lines
         ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from cs61cuda.cpp_tokens import Directive, Token, lex, names_in, text_at
 from cs61cuda.ptx.symbols import PROBE
@@ -71,9 +71,10 @@ def _blank(text: str) -> str:
     return "\n".join(" " * len(line) for line in text.split("\n"))
 
 
-def code_only(source: str) -> str:
-    """The source with comments, strings and preprocessor lines blanked."""
-    return _only(source, [token for token in lex(source).code if token.kind != "quoted"], 0, len(source))
+def code_only(source: str, without: Collection[str] = ()) -> str:
+    """The source with comments, strings, preprocessor lines and the tokens in `without` blanked."""
+    kept = [token for token in lex(source).code if token.kind != "quoted" and token.text not in without]
+    return _only(source, kept, 0, len(source))
 
 
 def blanked(source: str, start: int, end: int) -> str:

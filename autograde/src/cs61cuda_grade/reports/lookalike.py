@@ -15,7 +15,7 @@ from cs61cuda.toolchain.source_text import code_only, plain_text
 #: A run is this many characters of a text in which each name is one letter, and nothing is a space.
 RUN = 25
 #: What can be added to C++ or taken from it with no thought.
-_ORNAMENT = re.compile(r"\b(?:const|__restrict__)\b|[{}]")
+_ORNAMENTS = {"const", "__restrict__", "{", "}"}
 _LEXERS = {"cuda": "cuda", "cpp": "cuda", "launcher": "python"}
 _BOOK_SHARE = 0.85
 #: A listing with fewer runs is an idiom, not a kernel to copy.
@@ -43,7 +43,7 @@ def _reduced_code(text: str, kind: str) -> tuple[str, NDArray[np.int64]]:
     from copydetect.utils import filter_code  # It imports Matplotlib, which no other command should wait for.
 
     if kind != "launcher":
-        text = _ORNAMENT.sub(lambda found: " " * len(found[0]), code_only(text))
+        text = code_only(text, without=_ORNAMENTS)
     # The lexer would drop blank lines at the start, and copydetect would not count them.
     body = text.lstrip()
     reduced, offsets = filter_code(body, "", _LEXERS[kind])

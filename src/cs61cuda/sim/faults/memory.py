@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from cs61cuda.errors import FaultKind, KernelFault, line_text
 from cs61cuda.sim.cursor import Cursor
 from cs61cuda.sim.faults.wording import (
@@ -21,9 +19,7 @@ from cs61cuda.sim.job import Job
 from cs61cuda.sim.lanes import Lanes
 from cs61cuda.sim.memory import GLOBAL_SLOTS, SLOT_BITS, Access, Layout
 from cs61cuda.sim.report import READ
-
-_TYPE_WORD = r"(?:float|double|int|long|short|char|unsigned|bool|half|\w+_t|[A-Z]\w*|(?:float|int)[234])"
-
+from cs61cuda.sim.spelling import declared_without_value, operators_in, words_in
 
 SPARE_THREAD = (
     "The grid rounds up past the data, and this thread is beyond its edge: does a guard come first?"
@@ -85,7 +81,7 @@ def weak_guard(line: int, condition: str, leaves: bool) -> str:
             if leaves
             else "Every index must be in range: join the tests with &&."
         )
-    elif re.search(r"(?<![->])>(?![=>])" if leaves else "<=", condition):
+    elif (">" if leaves else "<=") in operators_in(condition):
         fix = f"The last valid index is one less than the size: use {'>=' if leaves else '<'}."
     else:
         fix = "Does it test every index against its own size, and does it cover this line?"
@@ -203,11 +199,8 @@ def unset_element(
 
 def unset_variable(cursor: Cursor, line: int, lanes: Lanes) -> KernelFault:
     source, thread = cursor.job.source, first_thread(cursor, lanes)
-    words = re.findall(r"[A-Za-z_]\w*", line_text(source, line or cursor.calling_line))
-    bare = (
-        word for word in words if re.search(rf"[;{{\n]\s*{_TYPE_WORD}\b[^;(){{}}]*[ ,*]{word}\s*[;,]", source)
-    )
-    name = next(bare, None)
+    words, unset = words_in(line_text(source, line or cursor.calling_line)), declared_without_value(source)
+    name = next((word for word in words if word in unset), None)
     detail = f"{thread_name(cursor, thread)} used {name or 'a variable'} before giving it a value." + others(
         lanes.count
     )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 
 from cs61cuda.errors import KernelFault, line_text
@@ -19,6 +18,7 @@ from cs61cuda.sim.faults.wording import (
 from cs61cuda.sim.lanes import WARP, Lanes
 from cs61cuda.sim.memory import Layout
 from cs61cuda.sim.report import READ
+from cs61cuda.sim.spelling import folds_in_place
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,7 @@ def _counts_on_lockstep(cursor: Cursor, layout: Layout, earlier: Toucher, later:
     threads = cursor.shape[1]
     in_first_warp = max(earlier.thread % threads, later.thread % threads) < WARP
     alone = not cursor.lanes.dense[:, WARP:].any()
-    in_place = re.search(
-        r"(\w+)\s*\[[^=]*\]\s*[-+*]?=[^=]*\b\1\s*\[[^\]]*\+", line_text(cursor.job.source, later.line)
-    )
+    in_place = folds_in_place(line_text(cursor.job.source, later.line))
     # In a tree with a barrier left out, half of the warp has stopped by now.
     is_warp_tail = "volatile" in cursor.job.source or cursor.lanes.dense[:, WARP - 1 : WARP].any()
     return bool(layout.space == "shared" and in_first_warp and alone and in_place and is_warp_tail)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from contextlib import suppress
 
 import numpy as np
@@ -16,7 +15,7 @@ from cs61cuda.sim.replay.origins import Origins
 from cs61cuda.sim.replay.runner import FAULT_EFFORT, Replay
 from cs61cuda.sim.replay.steps import Step, fault_place, walk
 from cs61cuda.sim.replay.values import spell
-from cs61cuda.sim.spelling import bracketed, code_on, uses_of, words_in
+from cs61cuda.sim.spelling import code_on, head_of, uses_of, words_after, words_in
 from cs61cuda.sim.state import RunState
 
 _STEPS_KEPT = 400
@@ -32,8 +31,7 @@ def _index_words(fault: KernelFault, step: Step, text: str) -> list[str]:
             words.append(name)
         words += words_in(" ".join(subscript for use in uses for subscript in use.subscripts))
         if any(not use.subscripts for use in uses):  # as in ((float4*)in)[i], or *(in + i)
-            after = text[text.index(name) + len(name) :]
-            words += words_in(re.split(r"[;=,]", after)[0])
+            words += words_after(name, text)
     return words
 
 
@@ -46,9 +44,7 @@ def _guard(job: Job, way: list[Step], thread: int, index_words: list[str]) -> tu
     """The thread's latest test of a variable that is in its index, or that holds its place in the grid."""
     places = [at for at, side in zip(faults.grid_place(job, thread), job.block, strict=True) if side > 1]
     for step in reversed([step for step in way if step.branches]):
-        text = code_on(job.source, step.line)
-        found = re.search(r"\bif\s*\(", text)
-        condition = (bracketed(text, found.end() - 1) or "") if found else ""
+        condition = head_of("if", code_on(job.source, step.line))
         if any(word in index_words or step.variables.get(word) in places for word in words_in(condition)):
             return step, condition
     return None

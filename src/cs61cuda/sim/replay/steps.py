@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -24,7 +23,7 @@ from cs61cuda.sim.observer import Observer
 from cs61cuda.sim.replay.runner import FULL_EFFORT, Replay
 from cs61cuda.sim.replay.values import UNKNOWN, Bytes, decode, scalar, spell
 from cs61cuda.sim.report import WRITE
-from cs61cuda.sim.spelling import code_on, words_in
+from cs61cuda.sim.spelling import code_on, loop_increment, words_in
 
 #: Past this many steps, those in the middle are dropped.
 MAX_STEPS_KEPT = 20_000
@@ -260,8 +259,7 @@ class Stepper(Observer):
         """Whether a `for` that is all on one line has just moved its counter on, after a trip."""
         if not step.branches or local not in step.frame:
             return False
-        head = re.search(r"\bfor\s*\([^;]*;[^;]*;([^)]*)", code_on(self._replay.job.source, step.line))
-        if not head or local.name not in words_in(head[1]):
+        if local.name not in words_in(loop_increment(code_on(self._replay.job.source, step.line))):
             return False
         before, after = step.frame[local], self._variables.frame(self._depth)[local]
         return bool((before != after)[self._lane % len(before)].any())
