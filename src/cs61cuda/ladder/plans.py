@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import operator
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +14,7 @@ from typing import NamedTuple
 from cs61cuda.errors import CourseError
 from cs61cuda.listings import course_root, listing
 from cs61cuda.runtime.plan import Plan
+from cs61cuda.toolchain.source_text import includes
 
 #: The kernels count rows and columns in `int`, with room to round up. Element indices are 64-bit.
 MAX_SIDE = 2**30
@@ -22,8 +22,6 @@ MAX_GRID = (2**31 - 1, 65535)
 FLOAT_BYTES = 4
 #: The ladder's folder, for a compiler's -I option.
 KERNELS = (course_root() / "kernels" / "sgemm").as_posix()
-
-_INCLUDE = re.compile(r'^#include "([\w.]+)"\n', re.MULTILINE)
 
 
 class SgemmError(CourseError, ValueError):
@@ -87,7 +85,11 @@ def require_ladder() -> None:
 def whole_source(file: str) -> str:
     """A file of `kernels/sgemm/` with the files that it includes pasted in, ready for any compiler."""
     require_ladder()
-    return _INCLUDE.sub(lambda found: whole_source(found[1]), listing(f"sgemm/{file}"))
+    text = listing(f"sgemm/{file}")
+    for directive, name in reversed(includes(text)):
+        if name.startswith('"'):
+            text = text[: directive.start] + whole_source(name[1:-1]) + text[directive.end + 1 :]
+    return text
 
 
 @dataclass(frozen=True)

@@ -262,7 +262,7 @@ class _Pricing:
         miss_cycles = _L2_CYCLES + (_DRAM_CYCLES - _L2_CYCLES) * from_dram
         reread_cycles = _L2_CYCLES * self.lost_by_l1 + (_DRAM_CYCLES - _L2_CYCLES) * self.lost_by_l2
         waits = [
-            (cycles_waited(block.visits, miss_cycles, reread_cycles), block.share)
+            (cycles_waited(block.visits, self.sample.registers, miss_cycles, reread_cycles), block.share)
             for block in self.sample.blocks
         ]
         usual = _by_line(

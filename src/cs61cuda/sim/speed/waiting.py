@@ -8,9 +8,10 @@ store, which might be to the same address, unless `__restrict__` rules that out.
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from cs61cuda.ptx import Imm, Instruction
 from cs61cuda.sim.flow import Node, writes_and_reads
@@ -46,7 +47,9 @@ def _steps(node: Node) -> list[_Step]:
 
 
 class _Clock:
-    def __init__(self) -> None:
+    def __init__(self, registers: int) -> None:
+        #: When each register that waits for a load gets its value. Only half of a thread's can do so.
+        self._arriving = deque([(0.0, 0)] * (registers // 2), maxlen=registers // 2)
         #: No instruction can start before the last branch or barrier.
         self.earliest = 0.0
         #: When the last instruction so far can have started, and the line whose result held it up.
@@ -68,6 +71,8 @@ class _Clock:
             start, cause = max([(self.earliest, line), *(self._ready.get(r, (0, 0)) for r in step.reads)])
             if step.reads_global and "nc" not in step.instruction.modifiers:
                 start, cause = max((start, cause), self._stored)
+            if step.reads_global:
+                start, cause = max([(start, cause), *islice(self._arriving, len(step.writes))])
             if step.writes_global:
                 self._stored = max((start, cause), self._stored)
             if step.instruction.opcode == "cp":
@@ -75,6 +80,8 @@ class _Clock:
             latency = max(step.cost.latency, load_cycles if step.reads_global else 0.0)
             for name in step.writes:
                 self._ready[name] = start + latency, line if latency else cause
+                if step.reads_global:
+                    self._arriving.append(self._ready[name])
             issued += step.cost.issued
             if step.cost.issued and start > self.now:
                 self.now, self.held_by = start, cause
@@ -102,13 +109,15 @@ class _Clock:
         return waited
 
 
-def cycles_waited(visits: list[Visit], miss_cycles: float, reread_cycles: float) -> dict[int, float]:
+def cycles_waited(
+    visits: list[Visit], registers: int, miss_cycles: float, reread_cycles: float
+) -> dict[int, float]:
     """By the line that is waited for. The latencies are those of a load of new sectors, and of old ones."""
     nodes = {visit.node for visit in visits}
     steps = {node: _steps(node) for node in nodes}
     branches = {node for node in nodes if len(node.successors) > 1 and not is_predicated(node)}
     unrolled = set(filter(is_unrolled, nodes))
-    clock, trips = _Clock(), Counter[Node]()
+    clock, trips = _Clock(registers), Counter[Node]()
     waited: defaultdict[int, float] = defaultdict(float)
     for visit in visits:
         node, began, clock.held_by = visit.node, clock.now, 0

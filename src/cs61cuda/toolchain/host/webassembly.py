@@ -14,6 +14,7 @@ from cs61cuda.toolchain import cache
 from cs61cuda.toolchain.host.files import CELL, HARNESS, PROGRAM, own_file
 from cs61cuda.toolchain.host.hooks import add_hooks
 from cs61cuda.toolchain.process import COMPILER_LIMITS, Exceeded, Finished, Limits, Runner
+from cs61cuda.toolchain.source_text import includes
 from cs61cuda.toolchain.wasm.llvm import LlvmRun, call_service, clang_version, run_llvm
 
 # Memory holds the stack, the shadow (a byte for every eight of memory), the globals and the heap, in that
@@ -45,7 +46,6 @@ LINK = [
 ]
 _ALLOCATORS = ("malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "free")
 _LINK_CHECKED = [f"-Wl,--global-base={_SHADOW_END}", *(f"-Wl,--wrap={name}" for name in _ALLOCATORS)]
-_LIBRARY_HEADER = re.compile(r"#\s*include\s*<\w+>")
 _UNKNOWN_NAME = re.compile("undeclared|unknown type|no [a-z]+ named|undefined template|incomplete type")
 #: What wasi_sanitizers.cpp exits with when the heap is full.
 _OUT_OF_MEMORY = 97
@@ -54,6 +54,11 @@ _OUT_OF_MEMORY = 97
 def means_nothing(option: str) -> bool:
     """Whether an option is for threads or for a real processor, such as -mavx2."""
     return option in ("-fopenmp", "-pthread") or option.startswith("-m")
+
+
+def _uses_library(source: str) -> bool:
+    """Whether it includes a header of C++'s own, whose names have no suffix."""
+    return any(name.startswith("<") and "." not in name for _, name in includes(source))
 
 
 def _clang(arguments: Sequence[str], files: Mapping[str, str | bytes], runner: Runner) -> LlvmRun:
@@ -78,7 +83,7 @@ def _to_ir(files: Mapping[str, str], flags: Sequence[str], runner: Runner) -> Ll
     arguments = [*TARGET, *flags, "-S", "-emit-llvm", source, "-o", "-"]
     # Headers take a third as long when each brings in only what it must. Some code relies on the rest.
     done = _clang(["-D_LIBCPP_REMOVE_TRANSITIVE_INCLUDES", *arguments], files, runner)
-    if not done.ok and _LIBRARY_HEADER.search(files[source]) and _UNKNOWN_NAME.search(done.log):
+    if not done.ok and _uses_library(files[source]) and _UNKNOWN_NAME.search(done.log):
         return _clang(arguments, files, runner)
     return done
 
