@@ -50,16 +50,17 @@ class _Lexer(CudaLexer):
     """Without the rules that only choose a colour, by guessing at functions, classes and directives.
 
     Those do not look inside a macro, and take quadratic time on some sources, as does a raw string that
-    never ends. The rules that come first here keep them from starting.
+    never ends. The rules that come first here keep them from starting. Space and comments have rules of
+    ours too, since those of Pygments hold its directives, and differ between its versions.
     """
 
     tokens: ClassVar[dict[str, list[Any]]] = {
         "root": [
-            (r"[^\S\n]+", Text),
+            (r"[^\S\n]+|\\\n|\n", Text),
+            (r"//(?:\\\n|.)*\n", Comment.Single),
             (r"/[*][\s\S]*?(?:[*]/|\Z)", Comment.Multiline),
             (r'(?:u8|[uUL])?R"([^\s()\\]{0,16})\([\s\S]*?(?:\)\1"|\Z)', String),
             (r"::|->|&&|<<|[=!<]=|[-#;{}\[\]]", Punctuation),
-            include("whitespace"),
             include("statements"),
         ],
         "keywords": [],
