@@ -49,7 +49,7 @@ def test_a_student_watches_three_versions_climb_the_bands(checked):
 def test_an_answer_on_the_tensor_cores_is_checked_and_estimated(tmp_path, monkeypatch, capsys):
     launcher = """%%launcher fast
 def launch(A, B, C, M, N, K, block):
-    sgemm_mma(A, B, C, M, N, K, grid=((N + 127) // 128, (M + 127) // 128), block=(256, 1, 1))"""
+    sgemm_mma(A, B, C, M, N, K, grid=((N + 127) // 128, (M + 127) // 128), block=(128, 1, 1))"""
     cells = [f"%%cuda fast\n{whole_source('mma.cu')}", launcher]
     nbformat.write(v4.new_notebook(cells=list(map(v4.new_code_cell, cells))), tmp_path / "task5.ipynb")
     monkeypatch.setattr(workspace, "answers", read_answers(tmp_path / "task5.ipynb"))
