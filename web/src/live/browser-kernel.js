@@ -163,6 +163,9 @@ export class BrowserKernel extends Kernel {
       this.#ready = null;
     } else if (type === "failed") {
       this.#fail(content);
+    } else if (type === "damaged") {
+      this.#hasLibraries = false;
+      this.#downloads.discard().catch(() => {});
     } else if (type === "reply") {
       const { flag, resolve } = this.#pending.get(request);
       this.#pending.delete(request);

@@ -66,6 +66,7 @@ export class Downloads {
   /** Forgets every part, since one of them may be damaged. */
   async discard() {
     Downloads.#failed = true;
+    this.#blobs.clear();
     for (const request of (await this.cache?.keys()) ?? []) await this.cache.delete(request);
   }
 

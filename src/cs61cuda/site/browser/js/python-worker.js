@@ -39,7 +39,12 @@ const service = new Service({
   readLibraries() {
     if (!libraries)
       throw new Error("The C++ libraries come with the first cell of C++ for the host. Run one first.");
-    return unpackedBytes(libraries);
+    try {
+      return unpackedBytes(libraries);
+    } catch (error) {
+      postMessage(JSON.stringify({ type: "damaged" }));
+      throw new Error(`The C++ libraries could not be read (${error.message}). Run the cell again.`);
+    }
   },
 });
 
