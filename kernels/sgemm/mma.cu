@@ -7,8 +7,8 @@
 
 #include "mma.cuh"
 
-#ifndef VEC  // floats in each load: 4 if N and K are multiples of 4, else 1
-#define VEC 1
+#ifndef ALIGNED  // the launcher sets 1 when N and K are multiples of 4
+#define ALIGNED 0
 #endif
 constexpr int BM = 128, BN = 128, BK = 32;  // a block's tile
 constexpr int WM = 64, WN = 64;             // a warp's
@@ -28,7 +28,7 @@ struct __align__(16) Parts {
 
 // Four floats, or zeros for those that are past `room`.
 __device__ __forceinline__ float4 load_clipped(const float* from, int room) {
-    if (VEC == 4) return room > 0 ? *(const float4*)from : float4{};
+    if (ALIGNED) return room > 0 ? *(const float4*)from : float4{};
     return make_float4(room > 0 ? from[0] : 0.0f, room > 1 ? from[1] : 0.0f,
                        room > 2 ? from[2] : 0.0f, room > 3 ? from[3] : 0.0f);
 }

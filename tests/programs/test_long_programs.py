@@ -1,5 +1,7 @@
 """Timing loops, and programs that ask too much of the simulator."""
 
+import gc
+
 import pytest
 
 from cs61cuda.errors import TooLargeError
@@ -27,6 +29,7 @@ def loop(run, monkeypatch):
 
     def loop(trips, body):
         loop.simulated = []
+        gc.collect()  # An earlier test's buffer, freed during the loop, would be a change to memory.
         trip = f"{body} cudaDeviceSynchronize();"
         return run(f"{KERNELS}for (int i = 0; i < {trips}; i++) {{ {trip} }} cudaFree(x); cudaFree(y); }}")
 

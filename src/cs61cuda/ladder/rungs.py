@@ -141,7 +141,7 @@ def _capability_of(card: Card) -> str:
 def _mma(shape: Shape, card: Card) -> ProductPlan:
     if card.capability < (8, 0):
         raise _UnsuitedError(_capability_of(card))
-    return _one_launch("mma", shape, 128, 128, (128, 1, 1), VEC=4 if _rows_are_aligned(shape) else 1)
+    return _one_launch("mma", shape, 128, 128, (128, 1, 1), ALIGNED=int(_rows_are_aligned(shape)))
 
 
 def _tensor_cores(shape: Shape, card: Card) -> ProductPlan:
