@@ -63,7 +63,7 @@ def differing_counters(name, seen):
 
 
 @pytest.mark.parametrize("name", RIGHT)
-def test_output_bits_and_counters_are_the_hardwares(name, monkeypatch):
+def test_nvrtc_gives_the_hardwares_output_bits_and_counters(name, monkeypatch):
     monkeypatch.setenv("CS61CUDA_COMPILER", "nvrtc")
     with use_backend("sim"):
         seen, out = run(name)
@@ -113,7 +113,7 @@ def differing_forms():
     ]
 
 
-def test_every_instruction_form_gives_the_hardwares_bits(backend, monkeypatch):
+def test_every_instruction_form_gives_the_hardwares_bits_under_nvrtc(backend, monkeypatch):
     monkeypatch.setenv("CS61CUDA_COMPILER", "nvrtc")
     assert differing_forms() == []
 

@@ -21,4 +21,4 @@ for (const root of mounts) {
 }
 pyodide.FS.chdir(folder);
 pyodide.pyimport("sys").path.extend(pyodide.toPy(path));
-process.exit(pyodide.pyimport("pytest").main(pyodide.toPy(args)).value);
+process.exit(pyodide.pyimport("pytest").main(pyodide.toPy(args)));

@@ -14,6 +14,11 @@ def passes_in_pyodide(*args):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+def test_a_run_that_does_not_pass_is_noticed():
+    with pytest.raises(AssertionError, match="deselected"):
+        passes_in_pyodide("-k", "no_such_test", "tests/sim/pyodide/test_platform.py")
+
+
 def test_what_depends_on_the_platform():
     passes_in_pyodide("tests/sim/pyodide/test_platform.py")
 
