@@ -1,5 +1,6 @@
 // An estimate: its time, a bar for each limit, and the lines that cost most.
 import { frame } from "./axes.js";
+import { track } from "./bars.js";
 import { h, put, readout, stat } from "./dom.js";
 import { tokens } from "./source.js";
 
@@ -9,10 +10,10 @@ export function render(view) {
   const most = Math.max(...limits.map(([, seconds]) => seconds));
   const buttons = limits.map(([name, seconds, text]) =>
     h(
-      "button.limit",
+      "button.bar-row.limit",
       { class: seconds === most && "longest", onclick: () => view.set({ highlight: name }) },
       h("span", name),
-      h("span.track", h("i.bar", { style: `width: ${(seconds / most) * 100}%` })),
+      track(seconds / most),
       h("span.amount", text),
     ),
   );

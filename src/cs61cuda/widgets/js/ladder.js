@@ -1,5 +1,6 @@
 // The ladder chart: a bar for each kernel, against reference speeds.
 import { frame } from "./axes.js";
+import { track } from "./bars.js";
 import { h, percent, put, readout, roughly } from "./dom.js";
 
 const ratio = (value, base) => `${roughly(value / base)}×`;
@@ -18,20 +19,16 @@ export function render(view) {
   const content = view.get("content");
   const { rungs, references, unit, steps } = content;
   const most = Math.max(...[...rungs, ...references].map(([, speed]) => speed));
-  const length = (speed) => `${(speed / most) * 100}%`;
+  const marks = () => references.map(([, speed]) => h("i.mark", { style: `left: ${(speed / most) * 100}%` }));
   const cells = (name, speed, gain) => [
     h("span.name", name),
-    h(
-      "span.track",
-      h("i.bar", { style: `width: ${length(speed)}` }),
-      references.map(([, value]) => h("i.mark", { style: `left: ${length(value)}` })),
-    ),
+    track(speed / most, marks()),
     h("span.speed", roughly(speed)),
     h("span.gain", gain),
   ];
   const buttons = rungs.map(([name, speed], at) =>
     h(
-      "button.rung",
+      "button.bar-row.rung",
       { onclick: () => view.set({ highlight: name }) },
       cells(name, speed, steps && at > 0 && ratio(speed, rungs[at - 1][1])),
     ),
@@ -43,14 +40,14 @@ export function render(view) {
     h(
       "div.rungs",
       h(
-        "div.rung.header",
+        "div.bar-row.rung.header",
         h("span.name"),
         h("span.track"),
         h("span.speed", unit),
         h("span.gain", steps && "step"),
       ),
       buttons,
-      references.map(([name, speed]) => h("div.rung.reference", cells(name, speed))),
+      references.map(([name, speed]) => h("div.bar-row.rung.reference", cells(name, speed))),
     ),
     details,
   );
