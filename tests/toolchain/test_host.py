@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from cs61cuda.errors import BackendError, CompileError, KernelFault, LaunchError
+from cs61cuda.toolchain.host.build import cxx_name
 from cs61cuda.toolchain.host.program import HostModule
 from cs61cuda.toolchain.source_text import find_functions
 
@@ -142,6 +143,29 @@ def test_a_sanitizer_that_hangs_is_tried_once_and_never_blamed_on_the_learner(tm
         call(n=5)
     assert HostModule("#include <omp.h>\nint f() { return omp_get_max_threads(); }").call("f").value == 1
     assert len((tmp_path / "c++.asan").read_text(encoding="utf-8").splitlines()) == 1
+
+
+#: As on Ubuntu 20.04, RHEL 8 and MinGW.org.
+OLD_GCC = """\
+#!/bin/sh
+case "$*" in
+  *-std=c++20*) echo "g++: error: unrecognized command line option '-std=c++20'" >&2; exit 1 ;;
+  *) echo "g++ 9.5.0" ;;
+esac
+"""
+
+
+@pytest.mark.system
+def test_a_compiler_that_is_too_old_is_passed_over_or_named(tmp_path, monkeypatch):
+    (tmp_path / "g++").write_text(OLD_GCC, encoding="utf-8")
+    (tmp_path / "g++").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("CS61CUDA_CXX", raising=False)
+    assert "ziglang" in cxx_name()
+    assert call()[1].tolist() == [0, 2, 4, 6]
+    monkeypatch.setenv("CS61CUDA_CXX", "g++")
+    with pytest.raises(BackendError, match=r"names g\+\+, which is not a working C\+\+20 compiler"):
+        call()
 
 
 def test_ziglang_stands_in_for_a_missing_compiler(monkeypatch):

@@ -15,6 +15,7 @@ from cs61cuda.toolchain.process import output_of
 
 #: Stands for the command of the clang that is itself WebAssembly, which is no program on disk.
 WASM = "wasm"
+HOST_STANDARD = "-std=c++20"
 
 
 def find_nvcc() -> str | None:
@@ -32,8 +33,14 @@ def find_zig() -> str | None:
 
 @cache
 def version_text(program: str) -> str | None:
-    """None for a program that does not run: macOS has a `c++` that only offers to install the real one."""
+    """None for a program that does not run."""
     return output_of(program, "--version")
+
+
+@cache
+def _compiles_our_cpp(program: str) -> bool:
+    """A g++ before version 10 does not. Nor does macOS's `c++` that only offers to install the real one."""
+    return output_of(program, HOST_STANDARD, "-fsyntax-only", "-x", "c++", "-") is not None
 
 
 def find_cxx() -> list[str]:
@@ -43,10 +50,10 @@ def find_cxx() -> list[str]:
         return [WASM]
     if chosen != "zig":
         for name in [chosen] if chosen else ["g++", "clang++", "c++"]:
-            if (path := shutil.which(name)) and version_text(os.path.abspath(path)) is not None:
+            if (path := shutil.which(name)) and _compiles_our_cpp(os.path.abspath(path)):
                 return [os.path.abspath(path)]
         if chosen:
-            raise BackendError(f"CS61CUDA_CXX names {chosen}, which is not a working compiler.")
+            raise BackendError(f"CS61CUDA_CXX names {chosen}, which is not a working C++20 compiler.")
     if zig := find_zig():
         return [zig, "c++"]
     raise BackendError("No C++ compiler was found. Install g++, or run: pip install ziglang")

@@ -18,14 +18,14 @@ from cs61cuda.toolchain.host.files import CELL, PROGRAM, own_file
 from cs61cuda.toolchain.host.webassembly import WasmExecutable
 from cs61cuda.toolchain.process import Limits, Runner
 from cs61cuda.toolchain.program import run_compiler
-from cs61cuda.toolchain.tools import WASM, find_cxx, find_zig, version_text
+from cs61cuda.toolchain.tools import HOST_STANDARD, WASM, find_cxx, find_zig, version_text
 from cs61cuda.toolchain.wasm.llvm import clang_version
 
 Program = Executable | WasmExecutable
 
 #: The first link with ziglang builds its C and C++ libraries.
 _ZIG_LIMITS = Limits(cpu_seconds=1200, wall_seconds=1800, memory_bytes=6 << 30, processes=512)
-_LANGUAGE = ["-std=c++20", "-Wall", "-Wno-unknown-pragmas", "-I."]
+_LANGUAGE = [HOST_STANDARD, "-Wall", "-Wno-unknown-pragmas", "-I."]
 _SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 _GUARD_PAGES = ["-DCS61CUDA_GUARD_PAGES"]
 #: Fills uninitialised variables with a value that spoils the result, where they would often be 0 by luck.
