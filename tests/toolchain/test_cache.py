@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from cs61cuda.errors import CompileError
 from cs61cuda.toolchain import cache, clang, nvrtc
 from cs61cuda.toolchain.build import compile_cuda
 
@@ -26,6 +27,19 @@ def test_the_same_source_and_options_compile_once(compilations):
     first = compile_cuda(SOURCE, ["-DVALUE=61"])
     assert (compile_cuda(SOURCE, ["-DVALUE=61"]).ptx, len(compilations)) == (first.ptx, 2)
     assert "6262" in compile_cuda(SOURCE, ["-DVALUE=6262"]).ptx
+
+
+def test_a_warning_is_kept_with_its_result(compilations):
+    source = "__global__ void k() { int unused; } // größe \ud800"
+    first, again = (compile_cuda(source).warnings for _ in range(2))
+    assert (first, len(compilations)) == (again, 2)
+    assert first
+
+
+def test_a_failure_is_not_kept(compilations):
+    with pytest.raises(CompileError, match="VALUE"):
+        compile_cuda(SOURCE)
+    assert not list(cache.folder().glob("*"))
 
 
 def test_a_damaged_entry_is_compiled_again(compilations):

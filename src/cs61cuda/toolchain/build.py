@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Sequence
@@ -111,14 +110,12 @@ def compiler_name(runner: Runner = LOCAL) -> str:
 def _to_ptx(
     compiler: Compiler, text: str, flags: Sequence[str], arch: str, debug: bool, runner: Runner
 ) -> tuple[str | None, str]:
-    key = cache.key_for(text, flags, compiler.version(runner), arch, debug)
-    if kept := cache.load(key):
-        ptx, log = json.loads(kept)
-        return ptx, log
-    ptx, log = compiler.to_ptx(text, flags, arch, debug, runner)
-    if ptx is not None:
-        cache.store(key, json.dumps([ptx, log]).encode())
-    return ptx, log
+    def build() -> tuple[bytes | None, str]:
+        ptx, log = compiler.to_ptx(text, flags, arch, debug, runner)
+        return None if ptx is None else ptx.encode(), log
+
+    made, log = cache.built_once(cache.key_for(text, flags, compiler.version(runner), arch, debug), build)
+    return None if made is None else made.decode(), log
 
 
 def compile_cuda(

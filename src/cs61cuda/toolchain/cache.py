@@ -7,7 +7,7 @@ import json
 import os
 import secrets
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -49,9 +49,20 @@ def key_of(*inputs: object) -> str:
     return hashlib.sha256(json.dumps([_our_files(), inputs]).encode()).hexdigest()
 
 
-def load(key: str | None) -> bytes | None:
+def built_once(key: str | None, build: Callable[[], tuple[bytes | None, str]]) -> tuple[bytes | None, str]:
+    """What `build` makes, or None; and its log. A failure is not kept, since its cause may pass."""
     if key is None:
-        return None
+        return build()
+    if kept := _load(key):
+        logged, _, product = kept.partition(b"\0")
+        return product, logged.decode()
+    made, log = build()
+    if made is not None:
+        store(key, log.replace("\0", "").encode() + b"\0" + made)
+    return made, log
+
+
+def _load(key: str) -> bytes | None:
     try:
         stored = (folder() / key).read_bytes()
         os.utime(folder() / key)
@@ -61,10 +72,8 @@ def load(key: str | None) -> bytes | None:
     return data if hashlib.sha256(data).digest() == checksum else None
 
 
-def store(key: str | None, data: bytes) -> None:
+def store(key: str, data: bytes) -> None:
     """A full or read-only disk only makes the next compilation slower."""
-    if key is None:
-        return
     with suppress(OSError):
         folder().mkdir(0o700, parents=True, exist_ok=True)
         _trim(folder())

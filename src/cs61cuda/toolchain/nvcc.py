@@ -70,12 +70,7 @@ def build(
 ) -> tuple[bytes | None, str]:
     """What nvcc makes, or None; and its log. Files that `fixed_options` name are taken never to change."""
     key = cache.key_for(source, options, "nvcc", version(), fixed_options)
-    if made := cache.load(key):
-        return made, ""
-    made, log = _run(source, [*options, *fixed_options], runner, limits)
-    if made:
-        cache.store(key, made)
-    return made, log
+    return cache.built_once(key, lambda: _run(source, [*options, *fixed_options], runner, limits))
 
 
 def build_cubin(compiled: Compiled, capability: tuple[int, int], runner: Runner = LOCAL) -> bytes:

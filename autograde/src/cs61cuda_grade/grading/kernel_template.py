@@ -23,7 +23,7 @@ class Template:
         for name in _PRELOADED:
             import_module(name)
         # A process's first entry makes it look through the whole cache, which grows with the class.
-        cache.store(cache.key_for("", []), b"")
+        cache.store(cache.key_of(), b"")
         gc.freeze()  # Or each kernel's first collection would copy every page.
 
     def fork(self, arguments: list[str], folder: str, env: dict[str, str]) -> int:

@@ -105,13 +105,7 @@ def _run_zig(
 
 def _run_cached(files: Mapping[str, str], flags: Sequence[str], runner: Runner) -> tuple[bytes | None, str]:
     key = cache.key_for("\n".join(files.values()), flags, cxx_name())
-    if kept := cache.load(key):
-        logged, _, made = kept.partition(b"\0")
-        return made, logged.decode()
-    program, log = _run(files, flags, runner)
-    if program:
-        cache.store(key, log.replace("\0", "").encode() + b"\0" + program)
-    return program, log
+    return cache.built_once(key, partial(_run, files, flags, runner))
 
 
 def _diagnostics(log: str, source: str) -> list[Diagnostic]:

@@ -68,14 +68,15 @@ def _clang(arguments: Sequence[str], files: Mapping[str, str | bytes], runner: R
 def own_object(name: str, macros: tuple[str, ...], runner: Runner) -> bytes:
     shadow = [f"-DSHADOW_START={_SHADOW_START}", f"-DSHADOW_END={_SHADOW_END}"]
     arguments = ["-O1", "-fno-builtin", *TARGET, *macros, *shadow, "-c", name, "-o", "own.o"]
-    key = cache.key_of(arguments, clang_version())
-    if kept := cache.load(key):
-        return kept
-    done = _clang(arguments, {name: own_file(name)}, runner)
-    if not done.ok:
-        raise BackendError(f"The course's own {name} does not compile:\n{done.log[-2000:]}")
-    cache.store(key, done.files["own.o"])
-    return done.files["own.o"]
+
+    def build() -> tuple[bytes | None, str]:
+        done = _clang(arguments, {name: own_file(name)}, runner)
+        return done.files["own.o"] if done.ok else None, done.log
+
+    made, log = cache.built_once(cache.key_of(arguments, clang_version()), build)
+    if made is None:
+        raise BackendError(f"The course's own {name} does not compile:\n{log[-2000:]}")
+    return made
 
 
 def _to_ir(files: Mapping[str, str], flags: Sequence[str], runner: Runner) -> LlvmRun:

@@ -51,16 +51,15 @@ def _run_clang(flags: list[str], arch: str, files: Mapping[str, str | bytes], ru
     return run_llvm(command, {**our_headers(), **files}, runner)
 
 
-def _precompile_headers(options: tuple[str, ...], arch: str, runner: Runner) -> LlvmRun:
+def _precompile_headers(options: tuple[str, ...], arch: str, runner: Runner) -> tuple[bytes | None, str]:
     """Reading our headers is most of the work on a small kernel. Both builds can use this one result."""
     flags = ["-emit-pch", *clang.first_headers(seen_as), *clang.common_flags(options, True, seen_as)]
-    key = cache.key_of(flags, arch, clang_version())
-    if kept := cache.load(key):
-        return LlvmRun(True, kept, "", {})
-    done = _run_clang(flags, arch, clang.source_files(""), runner)
-    if done.ok:
-        cache.store(key, done.stdout)
-    return done
+
+    def build() -> tuple[bytes | None, str]:
+        done = _run_clang(flags, arch, clang.source_files(""), runner)
+        return done.stdout if done.ok else None, done.log
+
+    return cache.built_once(cache.key_of(flags, arch, clang_version()), build)
 
 
 def to_ptx(
@@ -69,11 +68,12 @@ def to_ptx(
     """The PTX, or None if the source is refused; and the log. Raises UnsupportedError."""
     from cs61cuda.toolchain.wasm.translator import translate  # The other compilers' users never load it.
 
-    headers = _precompile_headers(tuple(each for each in options if not each.startswith("-I")), arch, runner)
-    if not headers.ok:
-        return None, headers.log
+    without_folders = tuple(each for each in options if not each.startswith("-I"))
+    headers, log = _precompile_headers(without_folders, arch, runner)
+    if headers is None:
+        return None, log
     folders = include_folders(options)
-    binaries = {**own_headers(source, folders), _PRECOMPILED: headers.stdout}
+    binaries = {**own_headers(source, folders), _PRECOMPILED: headers}
     # A header may be named by a path that leaves one of these, so each must exist.
     binaries |= {f"{seen_as(folder)[1:]}/.keep": b"" for folder in folders}
     flags = [

@@ -91,12 +91,9 @@ def _our_headers(tables: str) -> dict[str, str]:
 
 
 def _cached(make: Callable[[], Made], *inputs: object) -> Made:
-    key = cache.key_of(*inputs)
-    if kept := cache.load(key):
-        return pickle.loads(kept)
-    made = make()
-    cache.store(key, pickle.dumps(made))
-    return made
+    pickled, _ = cache.built_once(cache.key_of(*inputs), lambda: (pickle.dumps(make()), ""))
+    assert pickled is not None
+    return pickle.loads(pickled)
 
 
 def _refusal(log: str, sources: Sequence[Source]) -> CompileError | UnsupportedError:
