@@ -96,7 +96,7 @@ def _run_zig(
         raise BackendError(
             f"ziglang cannot use its cache in {libraries} ({failed[0].strip()}).\n"
             "Your code is not at fault. That folder must be writable, and must allow file locks. "
-            "Otherwise, install g++."
+            "Otherwise, install g++, or set CS61CUDA_CXX=wasm."
         )
     if program is None and _NEEDS_LIBRARY.search(log):
         return run(command, writable=[libraries])
