@@ -94,7 +94,7 @@ def _runs_cpp() -> Facility:
     try:
         HostModule(_CPP_PROBE).call("probe", out)
     except CourseError as error:
-        return Facility("C++ compiler", False, str(error).partition("\n")[0], fix)
+        return Facility("C++ compiler", False, " ".join(str(error).split()), fix)
     right = bool(out[0] == 61)
     return Facility(
         "C++ compiler", right, f"{cxx_name()} {'ran' if right else 'miscomputed'} a test function", fix

@@ -48,3 +48,13 @@ def test_an_unknown_command_lists_the_real_ones():
 
 def test_doctor_does_not_take_a_named_cpp_compiler_on_trust():
     assert "missing  C++ compiler" in python("-m", "cs61cuda", "doctor", CS61CUDA_CXX="/nonexistent").stdout
+
+
+@pytest.mark.system
+def test_doctor_gives_the_cause_when_a_cpp_compiler_cannot_link(tmp_path):
+    compiler = tmp_path / "g++"
+    script = '#!/bin/sh\ncase "$*" in *" -o "*) echo "ld: cannot find crt1.o"; exit 1 ;; esac\necho g++\n'
+    compiler.write_text(script, encoding="utf-8")
+    compiler.chmod(0o755)
+    printed = python("-m", "cs61cuda", "doctor", CS61CUDA_CXX=str(compiler)).stdout
+    assert "cannot build programs here: ld: cannot find crt1.o" in printed
