@@ -101,10 +101,12 @@ def test_a_store_that_keeps_nothing_gets_a_warning(trouble, host, open_tab):
     page.locator("#cell-kernel .cm-content").click()
     page.keyboard.type("x")
     expect(page.locator("#cell-kernel .cs-status")).to_contain_text("cannot keep your edit")
+    # A reload, since Chromium can crash when a context is closed just after a tab has refused to close.
     with page.expect_event("dialog") as asked:
-        page.close(run_before_unload=True)
+        page.evaluate("setTimeout(() => location.reload())")
     assert asked.value.type == "beforeunload"
-    asked.value.dismiss()  # Chromium can crash if its context is closed under an open dialog.
+    asked.value.dismiss()
+    expect(page.locator("#cell-kernel .cs-status")).to_contain_text("cannot keep your edit")
 
 
 def test_a_link_carries_the_code_which_waits_for_run(host, read_live):
