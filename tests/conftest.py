@@ -21,6 +21,12 @@ CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
 PATIENCE_MS = 90_000
 #: Preloading resolves a style sheet's imports against the wrong folder, and so causes 404s of its own.
 AXE_OPTIONS = {"resultTypes": ["violations"], "preload": False}
+#: A fold fades in, and text that is measured on the way has too little contrast.
+FINISH_ANIMATIONS = """async () => {
+  for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+  for (const each of document.getAnimations())
+    if (each.effect.getComputedTiming().endTime < Infinity) each.finish();
+}"""
 
 
 @dataclass
@@ -36,9 +42,10 @@ class Tab:
         self.page.context.route(_is_outside, self._refuse)
 
     def accessibility_findings(self):
-        """What axe-core rates serious or critical on the page as it is now."""
+        """What axe-core rates serious or critical on the page, once it is at rest."""
         from axe_playwright_python.sync_playwright import Axe
 
+        self.page.evaluate(FINISH_ANIMATIONS)
         violations = Axe().run(self.page, options=AXE_OPTIONS).response["violations"]
         return [
             f"{violation['id']}: {node['target']}: {node['failureSummary']}"
