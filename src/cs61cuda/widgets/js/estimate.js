@@ -10,7 +10,7 @@ export function render(view) {
   const most = Math.max(...limits.map(([, seconds]) => seconds));
   const buttons = limits.map(([name, seconds, text]) =>
     h(
-      "button.bar-row.limit",
+      "button.bar-row",
       { class: seconds === most && "longest", onclick: () => view.set({ highlight: name }) },
       h("span", name),
       track(seconds / most),
